@@ -1,0 +1,35 @@
+"""LACE: an image classifier that keeps learning without old images and gives its reasons in plain words."""
+
+__version__ = "0.1.0"
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .errors import LaceError, LaceWarning
+    from .learner import Lace
+    from .packs import Pack
+    from .sample import load_sample
+    from .settings import Settings
+
+__all__ = ["Lace", "LaceError", "LaceWarning", "Pack", "Settings", "load_sample"]
+
+_MODULES = {
+    "Lace": "learner",
+    "LaceError": "errors",
+    "LaceWarning": "errors",
+    "Pack": "packs",
+    "Settings": "settings",
+    "load_sample": "sample",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that `lace --help` does not wait for torch."""
+    if name not in _MODULES:
+        raise AttributeError(f"module 'lace_nb' has no attribute {name!r}")
+    return getattr(import_module(f".{_MODULES[name]}", __name__), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
