@@ -1,0 +1,74 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+TASKS = {"warm": ["red", "yellow"], "cool": ["blue", "green"], "dark": ["black"]}
+
+
+@pytest.fixture(scope="session")
+def root():
+    return Path(__file__).parents[1]
+
+
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("LACE_CACHE", str(tmp_path / "cache"))
+
+
+@pytest.fixture
+def lace(tmp_path):
+    """Run `lace` as a process in the test's folder, and check its exit status."""
+
+    def run(*arguments, status=0):
+        command = [sys.executable, "-m", "lace_nb", *map(str, arguments)]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, env=os.environ)
+        assert done.returncode == status, done.stderr
+        assert "Traceback" not in done.stderr
+        return done
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory):
+    """The folder of a CLIP model with random weights, which is enough to tell colours apart."""
+    import torch
+    import transformers
+
+    folder = tmp_path_factory.mktemp("encoder")
+    letters = [letter + end for letter in "abcdefghijklmnopqrstuvwxyz." for end in ("", "</w>")]
+    vocabulary = {token: i for i, token in enumerate([*letters, "<|startoftext|>", "<|endoftext|>"])}
+    small = {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2}
+    config = transformers.CLIPConfig(
+        text_config=small | {"vocab_size": 56, "bos_token_id": 54, "eos_token_id": 55},
+        vision_config=small | {"image_size": 32, "patch_size": 16},
+        projection_dim=24,
+    )
+    torch.manual_seed(0)
+    transformers.CLIPModel(config).save_pretrained(folder)
+    transformers.CLIPTokenizer(vocab=vocabulary, merges=[]).save_pretrained(folder)
+    transformers.CLIPImageProcessorPil(size={"shortest_edge": 32}, crop_size=32).save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture
+def photos(tmp_path):
+    """Three tasks of noisy colour swatches, a test folder and a concept file."""
+    random = np.random.default_rng(0)
+    for task, colours in TASKS.items():
+        for colour in colours:
+            for folder, count in [(task, 6), ("test", 2)]:
+                (tmp_path / folder / colour).mkdir(parents=True)
+                for i in range(count):
+                    pixels = np.asarray(Image.new("RGB", (40, 32), colour)) + random.normal(0, 8, (32, 40, 3))
+                    Image.fromarray(pixels.clip(0, 255).astype(np.uint8)).save(tmp_path / folder / colour / f"{i}.png")
+    words = ["paint", "flat surface", "light", "speckles"]
+    concepts = {colour: [f"{colour} {word}" for word in words] for colours in TASKS.values() for colour in colours}
+    (tmp_path / "concepts.json").write_text(json.dumps(concepts))
+    return tmp_path

@@ -1,0 +1,72 @@
+"""The commands, run as a user runs them."""
+
+import json
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+
+from lace_nb import Lace, LaceError, load_sample
+from lace_nb.sample import sample_images
+
+
+def test_demo(lace, tmp_path):
+    lines = lace("demo", "--out", "out").stdout.splitlines()
+    assert [line.split()[0] for line in lines[1:6]] == list("12345")
+    assert float(lines[5].split("%")[0].split()[-1]) > 75
+    assert len(Lace.load(tmp_path / "out/model").classes) == 10
+    for name in ("accuracy.png", "explanation.png"):
+        assert Image.open(tmp_path / "out" / name).width > 500
+
+
+def test_learn_forget_the_photos_and_learn_more(lace, photos, tiny_encoder):
+    lace("learn", "model", "warm", "--concepts", "concepts.json", "--encoder", tiny_encoder)
+    shutil.rmtree(photos / "warm")
+    shutil.rmtree(photos / "cache")
+    assert "Task 2" in lace("learn", "model", "cool", "--concepts", "concepts.json").stdout
+
+    shutil.rmtree(photos / "test/black")
+    (photos / "=broken.jpg").write_bytes(b"")
+    done = lace("predict", "model", "test", "=broken.jpg", "--out", "labels.csv")
+    assert "=broken.jpg: the file is empty" in done.stderr and done.stdout == ""
+    table = pd.read_csv(photos / "labels.csv")
+    assert list(table) == ["path", "label", "probability"]
+    assert table.label[:-1].tolist() == [path.split("/")[1] for path in table.path[:-1]]
+    assert table.path.iloc[-1] == "'=broken.jpg" and table.label.isna().iloc[-1]
+
+    done = lace("explain", "model", "test/red/0.png", "--versus", "blue", "--plot", "why.png")
+    assert "Why red and not blue" in done.stdout and Image.open(photos / "why.png").width > 500
+
+
+def test_bench_prints_json(lace, tmp_path):
+    load_sample().select(range(4)).save(tmp_path / "pack.npz")
+    [result] = json.loads(lace("bench", "pack.npz", "--split", "B2-Inc2", "--method", "paper", "--json").stdout)
+    assert result["method"] == "paper" and result["last_accuracy"] > 80
+    assert {"avg_accuracy", "named_accuracy", "concepts", "concepts_per_decision", "fit_seconds"} <= set(result)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("learn model nowhere", "no file or folder nowhere"),
+        ("learn model warm/red", "no classes"),
+        ("learn cool warm", "cool exists and is not a model"),
+        ("learn model warm --set epoch=3", "did you mean 'epochs'"),
+    ],
+)
+def test_a_mistake_exits_2_and_leaves_no_model(lace, photos, arguments, cause):
+    assert cause in lace(*arguments.split(), status=2).stderr
+    assert not (photos / "model").exists()
+
+
+def test_the_default_encoder_gives_the_samples_embeddings():
+    sample, model = load_sample(), Lace()
+    try:
+        x = model.embed(sample_images()[::125])
+    except LaceError as error:
+        pytest.skip(f"the default encoder cannot be downloaded here: {error}")
+    texts = model._space().texts(sample.concept_texts[:4].tolist(), "concept", x.shape[1])
+    for ours, stored in [(x, sample.test_x[::125]), (texts, sample.concept_x[:4])]:
+        assert np.all((ours.cpu().numpy() * stored).sum(1) > 0.999)

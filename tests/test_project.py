@@ -1,0 +1,69 @@
+"""The package is the notebooks' export, and its imports point down the layers."""
+
+import ast
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+LAYERS = {
+    "base": "errors settings tensors files drawing tables",
+    "method": "bottleneck alignment prototypes attribution softmax leave_one_out diagonal cv tasks paper metrics",
+    "inputs": "names images folders sources encoders cache embedding packs sample concepts candidates",
+    "workflow": "learner history model store explain space",
+    "surfaces": "demo commands cli __main__ benchmarks",
+}
+LEVEL = {module: level for level, modules in enumerate(LAYERS.values()) for module in modules.split()}
+
+
+def modules(root):
+    return {path.stem: path for path in (root / "lace_nb").glob("*.py") if path.stem not in ("__init__", "_modidx")}
+
+
+def imported(path):
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.ImportFrom) and (node.level or node.module.startswith("lace_nb")):
+            module = (node.module or "").removeprefix("lace_nb").lstrip(".")
+            yield from [module] if module else [alias.name for alias in node.names if alias.name != "__version__"]
+
+
+def test_the_package_is_what_the_notebooks_export(root, tmp_path):
+    shutil.copytree(root / "nbs", tmp_path / "nbs")
+    shutil.copy(root / "pyproject.toml", tmp_path)
+    (tmp_path / "lace_nb").mkdir()
+    shutil.copy(root / "lace_nb" / "__init__.py", tmp_path / "lace_nb")
+    subprocess.run([Path(sys.executable).with_name("nbdev-export")], cwd=tmp_path, check=True)
+    fresh, committed = ({p.name: p.read_bytes() for p in (f / "lace_nb").glob("*.py")} for f in (tmp_path, root))
+    stale = [name for name in fresh | committed if fresh.get(name) != committed.get(name)]
+    assert not stale, "run `make export`, and delete any module that no notebook exports"
+
+
+def test_imports_point_down(root):
+    assert set(modules(root)) == set(LEVEL)
+    for name, path in modules(root).items():
+        assert [other for other in imported(path) if LEVEL[other] > LEVEL[name]] == [], name
+
+
+def test_the_method_neither_prints_nor_writes(root):
+    for name in LAYERS["method"].split():
+        path = modules(root)[name]
+        calls = [node.func for node in ast.walk(ast.parse(path.read_bytes())) if isinstance(node, ast.Call)]
+        assert not {"print", "open"} & {call.id for call in calls if isinstance(call, ast.Name)}, name
+        assert not {"files", "tables"} & set(imported(path)), name
+
+
+def loaded_by(code):
+    script = f"import sys\ntry:\n    {code}\nfinally:\n    print(*sys.modules)"
+    return set(
+        subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    )
+
+
+def test_select_budget_comes_without_encoders_or_plots():
+    loaded = loaded_by("from lace_nb.cv import select_budget")
+    assert "lace_nb.cv" in loaded and not loaded & {"open_clip", "transformers", "matplotlib"}
+
+
+def test_help_comes_without_torch():
+    loaded = loaded_by("from lace_nb.cli import main; main(['--help'])")
+    assert "lace_nb.cli" in loaded and not loaded & {"torch", "numpy"}
