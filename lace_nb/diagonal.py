@@ -7,6 +7,8 @@ leaves out."""
 __all__ = ['by_diagonal']
 
 # %% ../nbs/22_diagonal.ipynb #680a07eb
+from collections.abc import Callable
+
 import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
@@ -23,45 +25,48 @@ def _give(x: Tensor, w: Tensor, l2: float) -> Tensor:
     return reach / (1 - w * reach).clamp(min=1e-12)
 
 # %% ../nbs/22_diagonal.ipynb #55f0bbb3
-def _give_of_few(x: Tensor, w: Tensor, background: Tensor) -> Tensor:
-    "κ for the rows `x`, where `background`, (k,), is the diagonal that the ridge and all other rows add."
-    gram = (x / background) @ x.T
-    scaled = w.sqrt()[:, None] * gram
-    inner = scaled * w.sqrt()
-    inner.diagonal().add_(1)
-    explained = torch.linalg.solve_triangular(torch.linalg.cholesky(inner), scaled, upper=False).square().sum(0)
-    reach = gram.diagonal() - explained
+def _give_of_few(gram: Tensor, w: Tensor) -> Tensor:
+    "κ, (C, a), for a rows a class, from their weights and their (C, a, a) Gram matrices under the background."
+    scaled = w.sqrt()[:, :, None] * gram
+    inner = scaled * w.sqrt()[:, None, :]
+    inner.diagonal(dim1=1, dim2=2).add_(1)
+    explained = torch.linalg.solve_triangular(torch.linalg.cholesky(inner), scaled, upper=False).square().sum(1)
+    reach = gram.diagonal(dim1=1, dim2=2) - explained
     return reach / (1 - w * reach).clamp(min=1e-12)
 
 # %% ../nbs/22_diagonal.ipynb #b649aa0c
-def _gives(problem: Regression, w: Tensor, errors: Tensor, rows: int | None) -> Tensor:
-    "κ, (n, C), treating each class's `rows` largest errors exactly, or all of them."
+def _gives(problem: Regression, w: Tensor, errors: Tensor, rows: int | None) -> Callable[[Tensor], Tensor]:
+    "A function from weights near `w` to κ, (n, C), exact in each class's `rows` largest errors, or in all."
     x = problem.x
     if rows is None:
-        return torch.stack([_give(x, column, problem.l2) for column in w.T], dim=1)
-    exact, squares = errors.abs().topk(rows, dim=0).indices, x.square()
+        return lambda w: torch.stack([_give(x, column, problem.l2) for column in w.T], dim=1)
+    exact, squares = errors.abs().topk(min(rows, len(x)), dim=0).indices, x.square()
     background = w.scatter(0, exact, 0.0).T @ squares + problem.l2
-    few = [_give_of_few(x[chosen], column[chosen], b) for chosen, column, b in zip(exact.T, w.T, background)]
-    return (squares @ (squares.T @ w + problem.l2).reciprocal()).scatter(0, exact, torch.stack(few, dim=1))
+    few = (x[chosen] * scale for chosen, scale in zip(exact.T, background.rsqrt()))
+    gram = torch.stack([part @ part.T for part in few])
+    others = squares @ (background + (w - w.scatter(0, exact, 0.0)).T @ squares).reciprocal().T
+    return lambda w: others.scatter(0, exact, _give_of_few(gram, w.gather(0, exact).T).T)
 
 # %% ../nbs/22_diagonal.ipynb #88c8ac52
 def by_diagonal(
     problem: Regression,  # along its principal axes
     weight: Tensor,
     *,
-    rows: int | None = None,  # how many rows a class treats exactly; by default as many as a few seconds allow
+    rows: int
+    | None = None,  # how many rows a class treats exactly; by default all, or four classes' worth if that is slow
 ) -> Estimate:
     "Leave-one-out by one Newton step, with one Hessian block per class."
     logits, p, errors = problem.predictions(weight)
     (n, k), classes = problem.x.shape, problem.classes
-    if rows is None and n * k * k * classes > 5e9:
-        affordable = max(128, int(min((2e10 / (classes * k)) ** (1 / 2), (1e10 / classes) ** (1 / 3))))
-        rows = None if affordable >= max(k, n / 2) else min(n, affordable)
+    if rows is None and n * k * k * classes > 3e8:
+        rows = min(n, max(64, min(4 * n // classes, int((2e7 / classes) ** 0.5))))
+        rows = None if rows > 2 * k or (rows < n / classes and n * k * k * classes < 1e11) else rows
     p = p.clamp(min=1e-30)
     confusion = (p.T @ p).fill_diagonal_(0)
     mirror = (confusion / confusion.sum(1, keepdim=True).clamp(min=1e-200)).square().sum(1)  # f
-    give = _gives(problem, (1 + mirror) * p * (1 - p), errors, rows)
-    yielding = p / (1 + give.clamp(min=0) * (1 - mirror) / (1 + mirror) * p)
+    w = (1 + mirror) * p * (1 - p)
+    gives = _gives(problem, w, errors, rows)
+    yielding = p / (1 + gives(w).clamp(min=0) * (1 - mirror) / (1 + mirror) * p)
     rivals = (yielding.sum(1, keepdim=True) - yielding).clamp(min=0)
-    give = _gives(problem, (1 + mirror) * p * rivals / (p + rivals), errors, rows)
+    give = gives((1 + mirror) * p * rivals / (p + rivals))
     return Estimate(cross_entropy(logits + give * errors, problem.y, reduction="none"))

@@ -42,7 +42,7 @@ def _hessian(x: Tensor, p: Tensor, l2: float) -> Tensor:
         weighted = probabilities[:, :, None] * rows[:, None, :]
         hessian.addmm_(weighted.flatten(1).T, weighted.flatten(1), alpha=-1)
         blocks = hessian.view(classes, k, classes, k).diagonal(dim1=0, dim2=2)
-        blocks += torch.einsum("icj,il->jlc", weighted, rows)
+        blocks += (rows.T @ weighted.flatten(1)).view(k, classes, k).permute(0, 2, 1)
     hessian.diagonal().add_(l2)
     return hessian
 
@@ -58,11 +58,13 @@ def by_block(problem: Regression, weight: Tensor) -> Estimate:
     "Leave-one-out by one Newton step, with the whole Hessian."
     logits, p, errors = problem.predictions(weight)
     k, classes = weight.shape
-    inverse = _inverse_hessian(problem, p).reshape(classes * k * classes, k)
+    inverse = (
+        _inverse_hessian(problem, p).reshape(classes, k, classes, k).permute(1, 3, 0, 2).reshape(k, k * classes**2)
+    )
     identity = torch.eye(classes, dtype=p.dtype, device=p.device)
     corrections = []
     for x, probabilities, error in zip(*(t.split(64) for t in (problem.x, p, errors))):
-        reach = torch.einsum("icjd,ij->icd", (x @ inverse.T).view(len(x), classes, k, classes), x)  # K
+        reach = (x[:, None, None, :] @ (x @ inverse).view(len(x), 1, k, classes**2)).view(-1, classes, classes)  # K
         curvature = torch.diag_embed(probabilities) - probabilities[:, :, None] * probabilities[:, None, :]  # S
         corrections.append(reach @ torch.linalg.solve(identity - curvature @ reach, error[..., None]))
     return Estimate(cross_entropy(logits + torch.cat(corrections)[..., 0], problem.y, reduction="none"))
