@@ -41,6 +41,8 @@ class Result:
     named_accuracy: float
     concepts: int
     concepts_per_decision: float
+    top_seven_accuracy: float
+    alignment: float
     fit_seconds: float
 
 # %% ../nbs/99_benchmarks.ipynb #f8be7202
@@ -56,5 +58,11 @@ def run(pack: Pack, split: str, method: str, settings: Settings | None = None, d
         accuracies.append(100 * float(np.mean(model.predict(seen) == seen.class_names[seen.test_y])))
     y = torch.as_tensor(seen.test_y, device=model.device)
     found = audit(model.bottleneck, model.embed(seen), y, model.embed(seen.train_x))
-    figures = found.named_accuracy, found.concepts, found.concepts_per_decision
+    figures = (
+        found.named_accuracy,
+        found.concepts,
+        found.concepts_per_decision,
+        found.top_seven_accuracy,
+        found.figures()["alignment"],
+    )
     return Result(method, settings.seed, accuracies, float(np.mean(accuracies)), accuracies[-1], *figures, seconds)

@@ -33,7 +33,7 @@ def phrase_key(phrase: str) -> str:
 # %% ../nbs/55_candidates.ipynb #9e827d0f
 def choose(
     phrases: Phrases,
-    means: dict[str, Tensor],  # the mean embedding of each class in the task
+    means: dict[str, Tensor],  # the mean embedding of each new class
     bank: Sequence[str],
     embed: Callable[[Sequence[str]], Tensor],
     settings: Settings,
@@ -46,11 +46,12 @@ def choose(
         )
         for label in means
     }
+    usual = sum(means.values()) / (len(means) + 1)  # the extra one leaves a lone class something to stand out from
     texts = list(dict.fromkeys(text for offered in offers.values() for text in offered))
     x, row = embed(texts), {text: i for i, text in enumerate(texts)}
     by_class, dropped, cap = {}, [], settings.candidates_per_class
     for label, offered in offers.items():
-        support = x[[row[text] for text in offered]] @ means[label]
+        support = x[[row[text] for text in offered]] @ (means[label] - usual)
         best = set(support.argsort(descending=True, stable=True)[:cap].tolist())
         by_class[label] = [text for i, text in enumerate(offered) if i in best]
         dropped += [(text, label, f"not among the best {cap}") for i, text in enumerate(offered) if i not in best]

@@ -30,10 +30,12 @@ _ARGUMENTS: dict[str, dict[str, Any]] = {
     "images:many": {"metavar": "IMAGES", "nargs": "+", "help": "image files or folders, or one feature pack"},
     "image": {"metavar": "IMAGE", "help": "an image file"},
     "data": {"metavar": "DATA", "help": "a feature pack, or 'sample'"},
+    "name": {"metavar": "NAME", "help": "the study, as named on its page of the manual"},
+    "packs": {"metavar": "PACK", "nargs": "*", "default": ["sample"], "help": "feature packs (default: sample)"},
     "--concepts": _FILE | {"help": "your phrases: JSON, YAML, CSV or text"},
     "--class-names": _FILE | {"help": "the class names, if the concepts are keyed by index"},
     "--encoder": {"metavar": "NAME", "help": "a Hugging Face name, a folder, clip-vit-b16 or open_clip:ARCH/TAG"},
-    "--recipe": {"metavar": "NAME", "help": "how a task is learned: paper"},
+    "--recipe": {"metavar": "NAME", "help": "how a task is learned: compact (default) or paper"},
     "--seed": {"type": int, "metavar": "N", "help": "the random seed (default: 1993)"},
     "--set": {"action": "append", "default": [], "metavar": "NAME=VALUE", "help": "change a setting; may be repeated"},
     "--device": {"default": "auto", "help": "auto (default), cpu, cuda, cuda:1 or mps"},
@@ -44,7 +46,7 @@ _ARGUMENTS: dict[str, dict[str, Any]] = {
     "--out:csv": _FILE | {"help": "write the CSV here, not to standard output"},
     "--out:demo": {"type": _path, "default": "lace-demo", "metavar": "DIR", "help": "default: lace-demo"},
     "--split": {"default": "B10-Inc10", "help": "classes in the first and in each later task (default: B10-Inc10)"},
-    "--method": {"nargs": "+", "default": ["paper"], "metavar": "NAME", "help": "the methods to run"},
+    "--method": {"nargs": "+", "default": ["compact"], "metavar": "NAME", "help": "the methods to run"},
     "--json": _SWITCH | {"help": "print JSON"},
 }
 
@@ -59,6 +61,7 @@ _COMMANDS = {
     "predict": ("label images, as CSV: path,label,probability", f"model images:many --out:csv --strict {_ENCODING}"),
     "explain": ("say why an image gets its class", f"model image --versus --plot {_ENCODING}"),
     "bench": ("run the class-incremental protocol", "data --split --method --seed --set --json --device"),
+    "study": ("rerun one of the manual's measurements, as CSV", "name packs --out:csv"),
 }
 
 # %% ../nbs/78_cli.ipynb #bf7441c3

@@ -17,6 +17,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from . import edits
 from .bottleneck import Bottleneck
 from .cache import Cache
 from .concepts import ConceptList, ConceptSource
@@ -163,6 +164,10 @@ class Lace:
         if shown is not None:
             shown.thumbnail((512, 512))
         return explain(self._model, scores, versus=versus, image=shown)
+
+    def remove_class(self, label: str) -> None:
+        "Forget a class. Its concepts stay in the bank."
+        self._model = edits.remove_class(self._model, label)
 
     def save(self, folder: PathLike, *, overwrite: bool = False) -> None:
         "Save atomically. A model in `folder` that this one did not grow from is replaced only if `overwrite`."

@@ -15,6 +15,7 @@ from torch import Tensor
 
 from .bottleneck import Bottleneck
 from .candidates import choose
+from .compact import Compact
 from .concepts import Phrases
 from .errors import LaceError
 from .history import TaskReport, records
@@ -24,7 +25,7 @@ from .settings import Settings
 from .tasks import Recipe, State, Task
 
 # %% ../nbs/62_model.ipynb #cf0bafb5
-RECIPES: dict[str, Recipe] = {"paper": Paper()}
+RECIPES: dict[str, Recipe] = {"compact": Compact(), "paper": Paper()}
 
 # %% ../nbs/62_model.ipynb #8f787a32
 @dataclass(frozen=True)
@@ -86,7 +87,7 @@ def learn_task(
     y = torch.tensor([index[label] for label in labels], device=x.device)
     means = class_means(x, y, len(index))
     candidates = choose(
-        phrases, {c: means[index[c]] for c in present}, model.concepts, lambda t: embed(t, "concept"), model.settings
+        phrases, {c: means[index[c]] for c in new}, model.concepts, lambda t: embed(t, "concept"), model.settings
     )
     proposals = {c: list(dict.fromkeys(model.proposals.get(c, []) + candidates.by_class.get(c, []))) for c in index}
     grown = replace(model, classes=list(index), proposals=proposals)

@@ -66,6 +66,14 @@ class Pack:
         "The part of the pack that belongs to `classes`, given by name or position: one task."
         return replace(self, **_selection(self, classes))
 
+    def subset(self, per_class: int, seed: int = 0) -> Self:
+        "The pack with at most `per_class` training images of each class, drawn at random."
+        if per_class < 1:
+            raise LaceError(f"a class needs at least one image; got {per_class}")
+        order = np.random.RandomState(seed).permutation(len(self.train_y))
+        rows = np.sort(np.concatenate([order[self.train_y[order] == c][:per_class] for c in np.unique(self.train_y)]))
+        return replace(self, train_x=self.train_x[rows], train_y=self.train_y[rows], train_files=self.train_files[rows])
+
     def save(self, path: PathLike) -> None:
         "Write the pack, atomically."
         arrays: dict[str, Any] = {field.name: np.asarray(getattr(self, field.name)) for field in fields(self)}

@@ -22,13 +22,18 @@ DEFAULT_ENCODER = "google/siglip-base-patch16-224"
 class Settings:
     "Everything that decides what a model learns, apart from its data and its encoder."
 
-    recipe: str = "paper"  # how a task is learned
+    recipe: str = "compact"  # how a task is learned: "compact" or "paper"
     seed: int = 1993  # for all that is random while learning
     class_template: str = "a photo of a {}."  # the prompt around a class name
     concept_template: str = "a photo of an object with {}."  # the prompt around a concept
     candidates_per_class: int = 10  # the cap on the concepts that a class brings to its task
-    ratios: tuple[float, ...] = (0.1, 0.2, 0.3, 0.4)  # the shares of new concepts that verification may prune
+    ratios: tuple[float, ...] | None = None  # the shares that verification may prune; None is the recipe's own
+    ranking: str | None = None  # how new concepts are ranked; None is the recipe's own way
     l2: float = 1.0  # the ridge on the head during verification
+    reasons: int = 7  # compact: the most concepts that score one class
+    shortlist: int = 4  # compact: the candidates a new class takes into verification, on average
+    freedom: float = 0.1  # compact: from 0, the encoder's own text scores, to 1, accuracy alone
+    holdout: float = 0.0  # paper: verify on this share of images, set aside, rather than by leave-one-out
     epochs: int = 60  # paper: passes over each task
     batch_size: int = 64  # paper: rows per step
     learning_rate: float = 1e-3  # paper: Adam's first step size
@@ -73,7 +78,16 @@ def _typed(name: str, value: Any, kind: Any) -> Any:
 
 # %% ../nbs/81_settings.ipynb #63216eef
 def _check_ranges(settings: Settings) -> None:
-    for name in ("candidates_per_class", "l2", "epochs", "batch_size", "learning_rate", "power"):
+    for name in (
+        "candidates_per_class",
+        "l2",
+        "reasons",
+        "shortlist",
+        "epochs",
+        "batch_size",
+        "learning_rate",
+        "power",
+    ):
         if getattr(settings, name) == 0:
             raise LaceError(f"setting {name} must be above 0")
     for name in ("class_template", "concept_template"):
@@ -81,7 +95,10 @@ def _check_ranges(settings: Settings) -> None:
             raise LaceError(f"setting {name} needs {{}} where the words go")
     if max(settings.ratios or [0]) >= 1:
         raise LaceError("setting ratios must hold shares below 1")
-    for name, choices in {"recipe": ("paper",)}.items():
+    if settings.freedom > 1 or settings.holdout > 0.5:
+        raise LaceError("setting freedom must be at most 1, and holdout at most 0.5")
+    rankings = ("paper", "magnitude", "paths", "share", "removal", "random")
+    for name, choices in {"recipe": ("compact", "paper"), "ranking": rankings}.items():
         if getattr(settings, name) not in (*choices, None):
             raise LaceError(f"{name} must be one of {listing(choices, most=9)}; got {getattr(settings, name)!r}")
 

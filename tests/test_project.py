@@ -7,11 +7,13 @@ import sys
 from pathlib import Path
 
 LAYERS = {
-    "base": "errors settings tensors files drawing tables",
-    "method": "bottleneck alignment prototypes attribution softmax leave_one_out diagonal cv tasks paper metrics",
+    "base": "errors settings tensors files drawing tables adam",
+    "method": "bottleneck alignment prototypes attribution axioms rankings "
+    "softmax leave_one_out diagonal cv tasks paper statistics discriminant expected_loss sparse_head "
+    "concept_layer shortlist compact metrics",
     "inputs": "names images folders sources encoders cache embedding packs sample concepts candidates",
-    "workflow": "learner history model store explain space",
-    "surfaces": "demo commands cli __main__ benchmarks",
+    "workflow": "learner history model store explain space edits",
+    "surfaces": "demo commands cli __main__ benchmarks estimator_study pruning_study compact_study",
 }
 LEVEL = {module: level for level, modules in enumerate(LAYERS.values()) for module in modules.split()}
 
