@@ -12,13 +12,13 @@ endif
 NOTEBOOKS := $(wildcard nbs/*.ipynb)
 TEXTS := $(wildcard _text/*.py)
 
-.PHONY: setup demo test lint text export sync sample
+.PHONY: setup demo test lint text export sync data
 
 setup: .venv/installed
 
 .venv/installed: settings.ini setup.py
 	test -d .venv || $(PYTHON) -m venv .venv
-	$(BIN)/pip install $(TORCH) -e ".[dev]"
+	$(BIN)/pip install $(TORCH) -e ".[dev,heic,llm]"
 	ln -sf nbdev-test $(BIN)/nbdev_test
 	touch $@
 
@@ -52,6 +52,7 @@ sync: export
 	$(BIN)/nbdev-clean
 
 FASHION_MNIST ?= /usr/share/datasets/fashion-mnist
-sample: setup
-	$(BIN)/python -c "from lace_nb import cache, embedding, encoders, sample; \
-	sample._build_sample('$(FASHION_MNIST)', embedding.Embedder(encoders.load_encoder(), cache.Cache()))"
+data: setup
+	$(BIN)/python -c "from lace_nb import cache, embedding, encoders, sample, vocabulary; \
+	embedder = embedding.Embedder(encoders.load_encoder(), cache.Cache()); \
+	vocabulary._build_vocabulary(embedder); sample._build_sample('$(FASHION_MNIST)', embedder)"

@@ -26,14 +26,30 @@ _FILE: dict[str, Any] = {"type": _path, "metavar": "FILE"}
 _SWITCH: dict[str, Any] = {"action": "store_true"}
 _ARGUMENTS: dict[str, dict[str, Any]] = {
     "model": {"type": _path, "metavar": "MODEL", "help": "the model's folder"},
-    "images": {"metavar": "IMAGES", "help": "a folder with a sub-folder per class, or a feature pack"},
-    "images:many": {"metavar": "IMAGES", "nargs": "+", "help": "image files or folders, or one feature pack"},
+    "images": {
+        "metavar": "IMAGES",
+        "help": "a folder with a sub-folder per class, a CSV of path and label, or a feature pack",
+    },
+    "images:many": {
+        "metavar": "IMAGES",
+        "nargs": "+",
+        "help": "image files or folders, or one CSV list or feature pack",
+    },
     "image": {"metavar": "IMAGE", "help": "an image file"},
     "data": {"metavar": "DATA", "help": "a feature pack, or 'sample'"},
     "name": {"metavar": "NAME", "help": "the study, as named on its page of the manual"},
     "packs": {"metavar": "PACK", "nargs": "*", "default": ["sample"], "help": "feature packs (default: sample)"},
     "--concepts": _FILE | {"help": "your phrases: JSON, YAML, CSV or text"},
     "--class-names": _FILE | {"help": "the class names, if the concepts are keyed by index"},
+    "classes": {"metavar": "CLASSES", "nargs": "+", "help": "class names, or one folder of classes"},
+    "--llm": {"nargs": "?", "const": "", "metavar": "NAME", "help": "ask a language model for the concepts"},
+    "--base-url": {"metavar": "URL", "help": "that model's OpenAI-compatible endpoint; the key is $OPENAI_API_KEY"},
+    "--hint": {"default": "", "metavar": "TEXT", "help": "tell that model what the photos are of"},
+    "--out:concepts": _FILE | {"required": True, "help": "a .json, .yaml or .csv file; entries already in it are kept"},
+    "--out:pack": _FILE | {"required": True, "help": "the feature pack to write, as .npz"},
+    "--out:rows": _FILE | {"help": "also write every prediction here, as CSV"},
+    "--test": {"metavar": "IMAGES", "help": "the test images, if they are not in IMAGES"},
+    "--clear": _SWITCH | {"help": "delete every entry"},
     "--encoder": {"metavar": "NAME", "help": "a Hugging Face name, a folder, clip-vit-b16 or open_clip:ARCH/TAG"},
     "--recipe": {"metavar": "NAME", "help": "how a task is learned: compact (default) or paper"},
     "--seed": {"type": int, "metavar": "N", "help": "the random seed (default: 1993)"},
@@ -52,14 +68,23 @@ _ARGUMENTS: dict[str, dict[str, Any]] = {
 
 # %% ../nbs/78_cli.ipynb #6e19c38a
 _ENCODING = "--encoder --device --no-cache"
+_LLM = "--llm --base-url --hint"
 _COMMANDS = {
     "demo": ("run the whole method on the bundled sample", "--out:demo --recipe --set --device"),
     "learn": (
         "create a model, or add one task to it",
-        f"model images --concepts --class-names --recipe --seed --set --strict {_ENCODING}",
+        f"model images --concepts --class-names {_LLM} --recipe --seed --set --strict {_ENCODING}",
     ),
     "predict": ("label images, as CSV: path,label,probability", f"model images:many --out:csv --strict {_ENCODING}"),
     "explain": ("say why an image gets its class", f"model image --versus --plot {_ENCODING}"),
+    "evaluate": ("measure a model on labelled images", f"model images --out:rows --json --strict {_ENCODING}"),
+    "restore": ("go back to a model's previous version", "model"),
+    "concepts": ("propose concepts, into a file to edit", f"classes --out:concepts {_LLM} --set {_ENCODING}"),
+    "embed": (
+        "turn photos into a feature pack",
+        f"images --out:pack --test --concepts --class-names {_LLM} --set --strict {_ENCODING}",
+    ),
+    "cache": ("show or clear the embedding cache", "--clear"),
     "bench": ("run the class-incremental protocol", "data --split --method --seed --set --json --device"),
     "study": ("rerun one of the manual's measurements, as CSV", "name packs --out:csv"),
 }

@@ -74,5 +74,5 @@ def fit_layer(goal: Target, named: Named, head: HeadSteps, freedom: float) -> Te
             by_layer.addcmul_(layer, (by_layer * layer).sum(1, keepdim=True), value=-1)  # stay on the unit sphere
             adam.step([by_layer], 0.14 / layer.shape[1] ** 0.5 * left)
             layer /= layer.norm(dim=1, keepdim=True).clamp(min=1e-12)
-        head.step(by_weights, freedom * by_bias + (1 - freedom) * named_bias, (0.02 + 0.2 * freedom**2) * left)
+        head.step(by_weights, freedom * by_bias + (1 - freedom) * named_bias, (0.02 + 0.6 * freedom**3) * left)
     return layer / goal.scale @ goal.basis.T

@@ -69,9 +69,10 @@ class TaskReport:
 
     def __repr__(self) -> str:
         skipped = f" ({self.skipped} skipped)" if self.skipped else ""
+        source = f" from {self.records[0].source}" if self.records else ""
         return (
             f"Task {self.number}: learned {listing(self.classes)} from {self.images} images{skipped}.\n"
-            f"Concepts: {len(self.kept)} kept, {len(self.pruned)} pruned, {len(self.reused)} reused, "
+            f"Concepts{source}: {len(self.kept)} kept, {len(self.pruned)} pruned, {len(self.reused)} reused, "
             f"{len(self.filtered)} filtered; the model now has {self.bank}."
         )
 
@@ -114,7 +115,7 @@ def records(candidates: Candidates, outcome: Outcome, source: str) -> list[Recor
         for text in texts:
             proposers.setdefault(text, []).append(label)
     kept, found = set(outcome.kept), []
-    for j, (text, importance) in enumerate(zip(candidates.texts, outcome.importance)):
+    for j, (text, importance) in enumerate(zip(candidates.new, outcome.importance)):
         reason = "" if j in kept else "ranked below the verified budget"
         found.append(Record(text, "pruned" if reason else "kept", proposers.pop(text), source, importance, reason))
     found += [Record(text, "reused", labels, source) for text, labels in proposers.items()]

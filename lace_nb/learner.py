@@ -24,6 +24,7 @@ from .concepts import ConceptList, ConceptSource
 from .embedding import Embedded
 from .encoders import Encoder, load_encoder
 from .errors import LaceError, listing, warn
+from .evaluation import Evaluation, evaluate
 from .explain import Explanation, explain
 from .files import PathLike
 from .history import TaskReport
@@ -33,8 +34,9 @@ from .names import name_key
 from .settings import Settings
 from .sources import Source, gather
 from .space import Space
-from .store import load_model, save_model
+from .store import load_model, restore_model, save_model
 from .tensors import resolve_device
+from .vocabulary import Vocabulary
 
 # %% ../nbs/60_learner.ipynb #4c052a95
 class Lace:
@@ -104,7 +106,7 @@ class Lace:
         images: Any,
         labels: Any = None,  # for images that do not bring their own
         *,
-        concepts: Any = None,  # a file, a dict, a list or a `ConceptSource`; a pack brings its own
+        concepts: Any = None,  # a file, a dict, a list or a `ConceptSource`; else the pack's or the vocabulary
         strict: bool = False,  # refuse an unreadable image, rather than skip it?
     ) -> TaskReport:
         "Learn one task. If this fails or is interrupted, the model is as it was."
@@ -148,6 +150,11 @@ class Lace:
         table = self._probabilities(source, strict)
         return pd.DataFrame({"path": source.names, "label": _labels(table, self.classes), "probability": table.max(1)})
 
+    def evaluate(self, images: Any, labels: Any = None, *, strict: bool = False) -> Evaluation:
+        "Accuracy, confusions and audit figures on labelled images."
+        _, source = self.bottleneck, gather(images, labels, labelled=True)
+        return evaluate(self._model, source, self._embed(source, strict))
+
     def explain(
         self,
         image: Any,
@@ -172,6 +179,12 @@ class Lace:
     def save(self, folder: PathLike, *, overwrite: bool = False) -> None:
         "Save atomically. A model in `folder` that this one did not grow from is replaced only if `overwrite`."
         self._versions.add(save_model(self._model, Path(folder).expanduser(), self._versions, overwrite=overwrite))
+
+    @classmethod
+    def restore(cls, folder: PathLike) -> Self:
+        "Put the version before the last save back into `folder`, and load it."
+        restore_model(Path(folder).expanduser())
+        return cls.load(folder)
 
     @classmethod
     def load(
@@ -213,4 +226,4 @@ def _concept_source(concepts: Any, source: Source) -> ConceptSource:
         own = ConceptList(source.pack.concepts)
         own.where = own.source = "the pack"
         return own
-    raise LaceError("give the concepts: a file, or a dict of phrases for each class")
+    return Vocabulary()

@@ -51,7 +51,9 @@ def _inverse_hessian(problem: Regression, p: Tensor) -> Tensor:
     factor, failed = torch.linalg.cholesky_ex(_hessian(problem.x, p, problem.l2))
     if failed:
         raise LaceError("the scores are too large beside l2 to verify; standardise them or raise l2")
-    return torch.cholesky_inverse(factor)
+    identity = torch.eye(len(factor), dtype=factor.dtype, device=factor.device)
+    root = torch.linalg.solve_triangular(factor, identity, upper=False)
+    return root.T @ root
 
 # %% ../nbs/21_leave_one_out.ipynb #25857f70
 def by_block(problem: Regression, weight: Tensor) -> Estimate:

@@ -14,7 +14,7 @@ import torch
 from torch import Tensor
 
 from .bottleneck import Bottleneck
-from .candidates import choose
+from .candidates import Evidence, choose
 from .compact import Compact
 from .concepts import Phrases
 from .errors import LaceError
@@ -85,20 +85,25 @@ def learn_task(
     new = [label for label in present if label not in model.proposals]
     index = {label: c for c, label in enumerate(model.classes + new)}
     y = torch.tensor([index[label] for label in labels], device=x.device)
-    means = class_means(x, y, len(index))
-    candidates = choose(
-        phrases, {c: means[index[c]] for c in new}, model.concepts, lambda t: embed(t, "concept"), model.settings
+    names, bank = embed(new, "class"), dict(zip(model.concepts, model.bottleneck.text)) if model.state else {}
+    evidence = Evidence(new, class_means(x, y, len(index))[len(model.classes) :], names, x)
+    candidates = choose(phrases, evidence, bank, lambda t: embed(t, "concept"), model.settings.candidates_per_class)
+    for label in (label for label in present if label in model.proposals):
+        unused = (text for text in phrases.by_class.get(label, []) if text not in model.proposals[label])
+        candidates.dropped += [(text, label, "a known class keeps its concepts") for text in unused]
+    grown, texts = (
+        replace(model, classes=list(index), proposals=model.proposals | candidates.by_class),
+        list(candidates.new),
     )
-    proposals = {c: list(dict.fromkeys(model.proposals.get(c, []) + candidates.by_class.get(c, []))) for c in index}
-    grown = replace(model, classes=list(index), proposals=proposals)
-    class_x = torch.cat([model.state.class_x if model.state else x[:0], embed(new, "class")])
-    proposed = proposal_mask(grown, model.concepts + candidates.texts).to(x.device)
-    task = Task(x, y, class_x, candidates.x, proposed, seed=model.settings.seed + len(model.history))
+    class_x = torch.cat([model.state.class_x, names]) if model.state else names
+    concept_x = torch.stack(list(candidates.new.values())) if texts else x[:0]
+    proposed = proposal_mask(grown, model.concepts + texts).to(x.device)
+    task = Task(x, y, class_x, concept_x, proposed, seed=model.settings.seed + len(model.history))
     outcome = RECIPES[model.settings.recipe].learn(model.state, task, model.settings)
     tensors = flatten(outcome.state)
     if not all(value.isfinite().all() for value in tensors.values()):
         raise LaceError("training diverged, and the model is unchanged; try the default settings")
-    concepts = model.concepts + [candidates.texts[j] for j in outcome.kept]
+    concepts = model.concepts + [texts[j] for j in outcome.kept]
     fates = records(candidates, outcome, phrases.source)
     report = TaskReport(len(model.history) + 1, present, len(x), skipped, fates, outcome.curve, len(concepts))
     history = [*model.history, TaskReport.from_json(report.to_json())]

@@ -22,6 +22,7 @@ from .names import readable
 from .packs import Pack
 from .settings import DEFAULT_ENCODER, Settings
 from .sources import Source, as_embeddings
+from .vocabulary import shipped_embeddings
 
 # %% ../nbs/65_space.ipynb #0909328b
 def _adopt(model: Model, name: str, fingerprint: str) -> Model:
@@ -73,6 +74,10 @@ class Space:
     def texts(self, texts: Sequence[str], kind: str, width: int) -> Tensor:
         "The embeddings of class names or concepts."
         template, known = getattr(self.model.settings, f"{kind}_template"), self._known(kind)
+        if kind == "concept" and any(text not in known for text in texts):
+            name = self.model.encoder or DEFAULT_ENCODER
+            if shipped := shipped_embeddings(name, self.model.fingerprint, template):
+                self.model, known = _adopt(self.model, name, ""), shipped | known
         if missing := [text for text in texts if text not in known]:
             words = [readable(text) for text in missing] if kind == "class" else missing
             known |= dict(zip(missing, self.embedder().texts(words, template)))

@@ -70,3 +70,23 @@ def test_the_default_encoder_gives_the_samples_embeddings():
     texts = model._space().texts(sample.concept_texts[:4].tolist(), "concept", x.shape[1])
     for ours, stored in [(x, sample.test_x[::125]), (texts, sample.concept_x[:4])]:
         assert np.all((ours.cpu().numpy() * stored).sum(1) > 0.999)
+
+
+def test_from_a_messy_list_to_a_pack_and_an_evaluation(lace, photos, tiny_encoder):
+    rows = [f"warm\\{path.parent.name}\\{path.name};{path.parent.name}" for path in photos.glob("warm/*/*.png")]
+    (photos / "list.csv").write_text("\r\n".join(["My photos", "File;Class", *rows]), encoding="utf-8-sig")
+    options = "--encoder", tiny_encoder, "--concepts", "concepts.json", "--no-cache"
+    lace("embed", "list.csv", "--out", "warm.npz", *options)
+    assert not (photos / "cache").exists()
+    lace("learn", "model", "warm.npz")
+    done = lace("evaluate", "model", "test", "--json")
+    assert json.loads(done.stdout)["accuracy"] == 100 and "classes not learned" in done.stderr
+    assert "deleted 10 entries" in lace("cache", "--clear").stdout and not list(photos.glob("cache/*/*"))
+
+
+def test_the_vocabulary_serves_and_an_edited_file_is_kept(lace, photos, tiny_encoder):
+    assert "built-in vocabulary" in lace("learn", "model", "warm", "--encoder", tiny_encoder).stdout
+    (photos / "mine.json").write_text('{"RED": ["my own phrase"]}')
+    lace("concepts", "warm", "--out", "mine.json", "--encoder", tiny_encoder)
+    written = json.loads((photos / "mine.json").read_text())
+    assert written["RED"] == ["my own phrase"] and len(written["yellow"]) == 10 and len(written) == 2

@@ -11,8 +11,9 @@ LAYERS = {
     "method": "bottleneck alignment prototypes attribution axioms rankings "
     "softmax leave_one_out diagonal cv tasks paper statistics discriminant expected_loss sparse_head "
     "concept_layer shortlist compact metrics",
-    "inputs": "names images folders sources encoders cache embedding packs sample concepts candidates",
-    "workflow": "learner history model store explain space edits",
+    "inputs": "names images folders sources encoders cache embedding packs sample concepts candidates "
+    "manifests chat language_model vocabulary filters packing",
+    "workflow": "learner history model store explain space edits evaluation",
     "surfaces": "demo commands cli __main__ benchmarks estimator_study pruning_study compact_study",
 }
 LEVEL = {module: level for level, modules in enumerate(LAYERS.values()) for module in modules.split()}
