@@ -6,7 +6,7 @@
 __all__ = ['Evidence', 'Candidates', 'support', 'choose']
 
 # %% ../nbs/55_candidates.ipynb #224be2b2
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, field
 
 import torch
@@ -15,6 +15,7 @@ from torch import Tensor
 from .concepts import Phrases
 from .errors import LaceError, listing
 from .filters import Twins, unseen, wording_fault
+from .streams import Rows
 
 # %% ../nbs/55_candidates.ipynb #a77a5a44
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class Evidence:
     labels: list[str]
     means: Tensor  # (C, d) of their images
     names: Tensor  # (C, d) embeddings of their names
-    x: Tensor  # (n, d) all the images
+    x: Rows  # (n, d) all the images
 
 # %% ../nbs/55_candidates.ipynb #d3e47b77
 @dataclass
@@ -42,9 +43,7 @@ def support(evidence: Evidence, text: Tensor, *, shared: bool) -> Tensor:
     def standard(scores: Tensor) -> Tensor:
         return (scores - scores.mean(1, keepdim=True)) / scores.std(1, correction=0, keepdim=True).clamp(min=1e-9)
 
-    usual = evidence.means.sum(0) / (
-        len(evidence.means) + 1
-    )  # the extra one leaves a lone class something to stand out from
+    usual = evidence.means.sum(0) / (len(evidence.means) + 1)  # the + 1 lets a lone class stand out
     contrast = (evidence.means - usual) @ text.T
     if not shared:
         return contrast
@@ -59,6 +58,7 @@ def choose(
     bank: dict[str, Tensor],
     embed: Callable[[Sequence[str]], Tensor],
     cap: int,
+    banned: Container[str] = (),  # concepts of the bank that no class may use
 ) -> Candidates:
     "Filter each class's phrases, merge repeats within the task and with the bank, and apply the cap."
     own = {label: phrases.by_class.get(label, []) for label in evidence.labels}
@@ -79,6 +79,7 @@ def choose(
             fault = wording_fault(text, label) or ("no image shows it" if chosen and text in hidden else "")
             fault = fault or (f"not among the best {cap}" if len(chosen) == cap else "")
             twin = None if fault else twins.find(text, x[row[text]])
+            fault = fault or ("banned" if twin is not None and twin in banned else "")
             if not fault and twin is None:
                 twins.add(text, found.new.setdefault(text, x[row[text]]))
             if not fault and (twin or text) not in chosen:

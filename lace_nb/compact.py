@@ -16,7 +16,7 @@ from .bottleneck import Bottleneck
 from .concept_layer import fit_layer, target
 from .discriminant import Discriminant, discriminant
 from .settings import Settings
-from .shortlist import neighbourhood, select
+from .shortlist import choose_concepts
 from .sparse_head import HeadSteps, Links, Named, fit_head, named_scores
 from .statistics import Statistics, summarise
 from .tasks import Outcome, Revision, State, Task
@@ -46,6 +46,11 @@ def refit(black_box: Discriminant, text: Tensor, text_mean: Tensor, proposed: Te
 class Compact:
     "A few reasons per decision, at the accuracy of a black box."
 
+    limits: dict[str, str] = {}
+
+    def prototypes(self, state: State) -> Tensor:
+        return state.memory["means"]
+
     def admit(self, known: Sequence[str]) -> None:
         "More images of a known class are welcome."
 
@@ -57,10 +62,7 @@ class Compact:
             statistics = Statistics(**state.memory).merged(statistics)
             known, bank, text_mean = len(state.class_x), state.bottleneck.text, state.bottleneck.text_mean
         black_box, text = discriminant(statistics, task.class_x), torch.cat([bank, task.concept_x])
-        kept, importance, curve = list[int](), task.x.new_zeros(0), None
-        if len(task.concept_x):
-            near = neighbourhood(black_box, text - text_mean, task, known)
-            kept, importance, curve = select(near, settings, task.seed)
+        kept, importance, curve = choose_concepts(black_box, text - text_mean, task, known, settings)
         rows = [*range(len(bank)), *(len(bank) + j for j in kept)]
         bottleneck = refit(black_box, text[rows], text_mean, task.proposed[rows], settings)
         return Outcome(State(bottleneck, task.class_x, vars(statistics)), kept, importance.tolist(), curve)

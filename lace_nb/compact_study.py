@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from .benchmarks import run
+from .benchmarks import benchmark
 from .estimator_study import Rows, Study
 from .packs import Pack
 from .settings import Settings
@@ -20,8 +20,8 @@ from .settings import Settings
 # %% ../nbs/93_compact_study.ipynb #b2ca4b45
 def _figures(pack: Pack, size: int | None = None, method: str = "compact", **settings: Any) -> dict[str, Any]:
     size = size or len(pack.class_names)
-    result = run(pack, f"B{size}-Inc{size}", method, Settings(**settings))
-    return {"accuracy": result.last_accuracy, "named": result.named_accuracy, "alignment": result.alignment}
+    [result] = benchmark(pack, f"B{size}-Inc{size}", method, settings=Settings(**settings)).runs
+    return {"accuracy": result["last_accuracy"], "named": result["named_accuracy"], "alignment": result["alignment"]}
 
 # %% ../nbs/93_compact_study.ipynb #393857f8
 def frontier(packs: dict[str, Pack]) -> Rows:

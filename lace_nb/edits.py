@@ -7,21 +7,34 @@ __all__ = ['remove_class']
 
 # %% ../nbs/66_edits.ipynb #d40db41c
 from dataclasses import replace
+from typing import cast
 
-from .errors import LaceError
-from .model import RECIPES, Model, flatten, proposal_mask, unflatten
+from torch import Tensor
+
+from .errors import LaceError, listing, warn
+from .model import RECIPES, Edit, Model, masks, settled
 from .names import find_name
-from .tasks import Revision
+from .tasks import Revision, State
 
 # %% ../nbs/66_edits.ipynb #0eb284a7
+def _revised(old: Model, new: Model, edit: Edit, text: Tensor) -> Model:
+    "`new`, with the edit recorded and the state refitted."
+    new, recipe = replace(new, edits=[*old.edits, edit]), RECIPES[old.settings.recipe]
+    proposed, banned = masks(new, new.concepts, text.device)
+    if bare := [label for label, usable in zip(new.classes, proposed.any(0).tolist()) if not usable]:
+        raise LaceError(f"that would leave {listing(bare)} with no concept; add another first")
+    revision = Revision([old.classes.index(label) for label in new.classes], text, proposed, banned)
+    state = recipe.revise(cast(State, old.state), revision, old.settings)
+    if edit.action in recipe.limits:
+        warn(recipe.limits[edit.action])
+    return replace(new, state=settled(state))
+
+# %% ../nbs/66_edits.ipynb #4dec043c
 def remove_class(model: Model, label: str) -> Model:
     "`model` without one class."
-    gone = model.classes[find_name(label, model.classes)]
-    if model.state is None or len(model.classes) == 1:
+    text, gone = model.bottleneck.text, model.classes[find_name(label, model.classes)]
+    if len(model.classes) == 1:
         raise LaceError(f"{gone!r} is the model's only class")
     proposals = {name: texts for name, texts in model.proposals.items() if name != gone}
     new = replace(model, classes=list(proposals), proposals=proposals)
-    stay = [c for c, name in enumerate(model.classes) if name != gone]
-    revision = Revision(stay, model.bottleneck.text, proposal_mask(new, new.concepts).to(model.bottleneck.text.device))
-    state = RECIPES[model.settings.recipe].revise(model.state, revision, model.settings)
-    return replace(new, state=unflatten(flatten(state)))
+    return _revised(model, new, Edit("remove", None, gone, len(model.history)), text)

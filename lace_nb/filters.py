@@ -13,6 +13,7 @@ import torch
 from torch import Tensor
 
 from .names import readable
+from .streams import Rows, pieces
 
 # %% ../nbs/54_filters.ipynb #b18279d4
 _EMPTY = frozenset("a an the its their some is are has have".split())
@@ -35,13 +36,16 @@ def wording_fault(phrase: str, label: str) -> str:
     return "merely names the class" if words == name else ""
 
 # %% ../nbs/54_filters.ipynb #2d34b6c6
-def unseen(x: Tensor, text: Tensor) -> Tensor:
+def unseen(x: Rows, text: Tensor) -> Tensor:
     "(len(text),), true for the phrases that none of the images `x` shows."
-    best = text.new_full((len(text),), -torch.inf)
-    for rows in x.split(2048):
-        scores = rows @ text.T
-        best = best.maximum((scores - scores.mean(1, keepdim=True) + scores.std(1, correction=0, keepdim=True)).amax(0))
-    return best < 0
+    centred = text - text.mean(0)
+    covariance, left = centred.T @ centred / len(text), torch.arange(len(text), device=text.device)
+    for _, rows in pieces(x, 1024):
+        deviation = (rows @ covariance * rows).sum(1, keepdim=True).clamp(min=0).sqrt()
+        left = left[(rows @ centred[left].T + deviation).amax(0) < 0]
+        if not len(left):
+            break
+    return torch.zeros_like(text[:, 0], dtype=torch.bool).index_fill(0, left, True)
 
 # %% ../nbs/54_filters.ipynb #b7f5ae3a
 class Twins:

@@ -7,6 +7,7 @@ __all__ = ['readable', 'name_key', 'find_name', 'as_labels']
 
 # %% ../nbs/40_names.ipynb #9160f9f2
 import re
+import sys
 import unicodedata
 from collections.abc import Sequence
 from typing import Any
@@ -48,4 +49,4 @@ def as_labels(labels: Any, count: int) -> list[str]:
         value = value.item() if getattr(value, "ndim", None) == 0 else value
         if not isinstance(value, str | int | float) or value != value or not str(value).strip():
             raise LaceError(f"label {row} is {value!r}; every image needs one class name")
-    return [str(value.item() if hasattr(value, "item") else value) for value in values]
+    return [sys.intern(str(value.item() if hasattr(value, "item") else value)) for value in values]

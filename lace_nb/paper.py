@@ -12,7 +12,7 @@ from dataclasses import replace
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import cross_entropy
+from torch.nn.functional import cross_entropy, pad
 
 from .alignment import grow, train
 from .bottleneck import Bottleneck
@@ -27,10 +27,11 @@ from .tensors import spread
 # %% ../nbs/30_paper.ipynb #70c2b297
 def rehearse(state: State | None, task: Task, settings: Settings) -> tuple[Tensor, Tensor]:
     "The rows to train on, and their classes."
+    real = task.x[:]
     if state is None or not settings.pseudo_features:
-        return task.x, task.y
-    x, y = pseudo_features(state.memory["prototypes"], state.class_x, task.x, task.y - len(state.class_x))
-    return torch.cat([task.x, x]), torch.cat([task.y, y])
+        return real, task.y
+    x, y = pseudo_features(state.memory["prototypes"], state.class_x, real, task.y - len(state.class_x))
+    return torch.cat([real, x]), torch.cat([task.y, y])
 
 # %% ../nbs/30_paper.ipynb #2ee4c672
 def align(state: State | None, task: Task, x: Tensor, y: Tensor, settings: Settings) -> tuple[Bottleneck, Tensor]:
@@ -102,8 +103,34 @@ def held_out_curve(state: State | None, task: Task, settings: Settings) -> Curve
     return Curve(best, ratios, sizes, losses, rows.std(1) / len(y) ** 0.5, ("",) * len(ratios), "held-out")
 
 # %% ../nbs/30_paper.ipynb #e6216aad
+def _silenced(bottleneck: Bottleneck, banned: Tensor | None) -> Bottleneck:
+    if banned is None:
+        return bottleneck
+    banned = pad(banned, (0, 0, 0, len(bottleneck.weight) - len(banned)))
+    return replace(bottleneck, weight=bottleneck.weight.masked_fill(banned, 0))
+
+# %% ../nbs/30_paper.ipynb #b78e6019
+def _extended(state: State, text: Tensor) -> State:
+    old, prototypes = state.bottleneck, state.memory["prototypes"]
+    new = text[len(old.text) :]
+    scale = 1 / spread(prototypes @ new.T) if len(new) else new[:, 0]
+    rows = new * scale[:, None]
+    layer, offset = torch.cat([old.layer, rows]), torch.cat([old.offset, -rows @ prototypes.mean(0)])
+    bottleneck = Bottleneck(layer, offset, pad(old.weight, (0, 0, 0, len(new))), old.bias, text, old.text_mean)
+    return State(bottleneck, state.class_x, state.memory | {"scale": torch.cat([state.memory["scale"], scale])})
+
+# %% ../nbs/30_paper.ipynb #8c9004ca
 class Paper:
     "The method as published, with its equations corrected."
+
+    limits = {
+        "ban": "the paper recipe can only set the concept's weights to zero. Without the old images it cannot refit "
+        "the head, or take out what other concepts' scores have learned from this one; the compact recipe can",
+        "add": "the paper recipe cannot weigh a concept without images; it has no weight until the next task",
+    }
+
+    def prototypes(self, state: State) -> Tensor:
+        return state.memory["prototypes"]
 
     def admit(self, known: Sequence[str]) -> None:
         if known:
@@ -123,10 +150,11 @@ class Paper:
         prototypes = class_means(task.x, task.y, len(task.class_x))
         if state is not None:
             prototypes[: len(state.class_x)] = state.memory["prototypes"]
-        learned = State(pruned, task.class_x, {"prototypes": prototypes, "scale": scale[keep]})
+        learned = State(_silenced(pruned, task.banned), task.class_x, {"prototypes": prototypes, "scale": scale[keep]})
         return Outcome(learned, [j - fixed for j in keep[fixed:]], importance.tolist(), trial or curve)
 
     def revise(self, state: State, revision: Revision, settings: Settings) -> State:
-        old, stay = state.bottleneck, revision.classes
-        memory = state.memory | {"prototypes": state.memory["prototypes"][stay]}
-        return State(replace(old, weight=old.weight[:, stay], bias=old.bias[stay]), state.class_x[stay], memory)
+        state, stay = _extended(state, revision.text), revision.classes
+        old, memory = state.bottleneck, state.memory | {"prototypes": state.memory["prototypes"][stay]}
+        fewer = replace(old, weight=old.weight[:, stay], bias=old.bias[stay])
+        return State(_silenced(fewer, revision.banned), state.class_x[stay], memory)

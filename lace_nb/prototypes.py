@@ -10,6 +10,7 @@ __all__ = ['class_counts', 'class_means', 'pseudo_features']
 import torch
 from torch import Tensor
 
+from .streams import Rows, pieces
 from .tensors import unit
 
 # %% ../nbs/12_prototypes.ipynb #0ed3499a
@@ -18,11 +19,14 @@ def class_counts(y: Tensor, classes: int) -> Tensor:
     return y.new_zeros(classes).index_add_(0, y, torch.ones_like(y))
 
 
-def class_means(x: Tensor, y: Tensor, classes: int) -> Tensor:
+def class_means(x: Rows, y: Tensor, classes: int) -> Tensor:
     "The mean row of each class, (C, d). A class with no rows gets zeros."
-    counts = class_counts(y, classes)
-    members = y.argsort(stable=True), x, counts.cumsum(0) - counts
-    return torch.nn.functional.embedding_bag(*members, mode="mean")
+    sums = x[:1].new_zeros(classes, x[:1].shape[1])
+    for where, rows in pieces(x):
+        counts = class_counts(y[where], classes)
+        members = y[where].argsort(stable=True), rows, counts.cumsum(0) - counts
+        sums += torch.nn.functional.embedding_bag(*members, mode="sum")
+    return sums / class_counts(y, classes).clamp(min=1)[:, None]
 
 # %% ../nbs/12_prototypes.ipynb #8db75915
 def pseudo_features(

@@ -16,10 +16,10 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from . import paper
-from .benchmarks import task_classes
 from .estimator_study import Rows, Study
 from .learner import Lace
 from .packs import Pack
+from .protocol import task_classes
 from .settings import Settings
 from .tasks import Task
 from .tensors import unit

@@ -9,6 +9,7 @@ __all__ = ['Space']
 # %% ../nbs/65_space.ipynb #f91ab0a1
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import cast
 
 import torch
 from torch import Tensor
@@ -20,8 +21,9 @@ from .errors import LaceError
 from .model import Model
 from .names import readable
 from .packs import Pack
-from .settings import DEFAULT_ENCODER, Settings
+from .settings import DEFAULT_ENCODER, FAST, Settings
 from .sources import Source, as_embeddings
+from .streams import Rows, Stream
 from .vocabulary import shipped_embeddings
 
 # %% ../nbs/65_space.ipynb #0909328b
@@ -59,24 +61,31 @@ class Space:
         self.model = _adopt(self.model, self.encoder.name, self.encoder.fingerprint)
         return Embedder(self.encoder, self.cache)
 
-    def images(self, source: Source, *, strict: bool = False) -> Embedded:
-        "The embeddings of `source`, on the model's device."
+    def rows(self, source: Source, *, strict: bool = False) -> tuple[Rows, Sequence[int], dict[int, str]]:
+        "The fields of `images`, with a stream left on the disk."
         if source.pack is not None:
             self.model, self.pack = _adopt_pack(self.model, source.pack), source.pack
-        if source.x is None:
+        x, rows, problems = source.x, cast(Sequence[int], range(len(source.names))), {}
+        if x is None:
             found = self.embedder().images(source.images or [], strict=strict)
-        else:
-            found = Embedded(source.x, list(range(len(source.x))), {})
+            x, rows, problems = found.x, found.rows, found.problems
         if self.model.state is not None:
-            _same_width(found.x.shape[1], self.model.bottleneck.layer.shape[1], "the model's")
-        return replace(found, x=found.x.to(self.device))
+            _same_width(x[:1].shape[1], self.model.bottleneck.layer.shape[1], "the model's")
+        return Stream(x.array, self.device) if isinstance(x, Stream) else x.to(self.device), rows, problems
+
+    def images(self, source: Source, *, strict: bool = False) -> Embedded:
+        "The embeddings of `source`, on the model's device."
+        x, rows, problems = self.rows(source, strict=strict)
+        return Embedded(x[:], list(rows), problems)
 
     def texts(self, texts: Sequence[str], kind: str, width: int) -> Tensor:
         "The embeddings of class names or concepts."
         template, known = getattr(self.model.settings, f"{kind}_template"), self._known(kind)
         if kind == "concept" and any(text not in known for text in texts):
             name = self.model.encoder or DEFAULT_ENCODER
-            if shipped := shipped_embeddings(name, self.model.fingerprint, template):
+            if shipped := shipped_embeddings(
+                name.removeprefix(FAST), self.model.fingerprint.removeprefix(FAST), template
+            ):
                 self.model, known = _adopt(self.model, name, ""), shipped | known
         if missing := [text for text in texts if text not in known]:
             words = [readable(text) for text in missing] if kind == "class" else missing

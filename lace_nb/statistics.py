@@ -14,6 +14,7 @@ from torch import Tensor
 from torch.nn.functional import pad
 
 from .prototypes import class_counts, class_means
+from .streams import Rows, pieces
 
 # %% ../nbs/31_statistics.ipynb #16a0af46
 @dataclass(frozen=True)
@@ -41,11 +42,11 @@ class Statistics:
         return replace(self, counts=self.counts[classes], means=self.means[classes])
 
 # %% ../nbs/31_statistics.ipynb #17650678
-def summarise(x: Tensor, y: Tensor, classes: int) -> Statistics:
+def summarise(x: Rows, y: Tensor, classes: int) -> Statistics:
     "The statistics of embeddings `x` with class indices `y`."
-    counts, means = class_counts(y, classes).to(x.dtype), class_means(x, y, classes)
-    scatter = x.new_zeros(x.shape[1], x.shape[1])
-    for rows, labels in zip(x.split(8192), y.split(8192)):
-        deviations = rows - means[labels]
+    means = class_means(x, y, classes)
+    counts, scatter = class_counts(y, classes).to(means.dtype), means.new_zeros(means.shape[1], means.shape[1])
+    for where, rows in pieces(x):
+        deviations = rows - means[y[where]]
         scatter.addmm_(deviations.T, deviations)
     return Statistics(counts, means, scatter, (counts - 1).clamp(min=0).sum())

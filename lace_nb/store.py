@@ -22,9 +22,10 @@ import torch
 from filelock import FileLock
 
 from .errors import LaceError
+from .familiarity import Reach
 from .files import sync, write_file
 from .history import TaskReport
-from .model import Model, flatten, unflatten
+from .model import Edit, Model, flatten, unflatten
 from .settings import Settings
 
 # %% ../nbs/63_store.ipynb #fe89851d
@@ -57,6 +58,8 @@ def _serialise(model: Model) -> tuple[dict[str, Any], bytes]:
         "concepts": model.concepts,
         "proposals": model.proposals,
         "history": [report.to_json() for report in model.history],
+        "edits": [asdict(edit) for edit in model.edits],
+        "reach": asdict(model.reach),
         "tensors": hashlib.sha256(tensors).hexdigest(),
     }
     return manifest | {"checksum": _checksum(manifest)}, tensors
@@ -72,6 +75,8 @@ def _deserialise(manifest: dict[str, Any], tensors: bytes, device: torch.device)
         manifest["proposals"],
         [TaskReport.from_json(report) for report in manifest["history"]],
         unflatten({name: value.to(device, copy=True) for name, value in safetensors.torch.load(tensors).items()}),
+        [Edit(**edit) for edit in manifest["edits"]],
+        Reach(**manifest["reach"]),
     )
 
 # %% ../nbs/63_store.ipynb #3d552d04

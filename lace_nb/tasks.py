@@ -16,18 +16,20 @@ from torch import Tensor
 from .bottleneck import Bottleneck
 from .cv import Curve
 from .settings import Settings
+from .streams import Rows
 
 # %% ../nbs/25_tasks.ipynb #8f676462
 @dataclass(frozen=True)
 class Task:
     "One task, as tensors."
 
-    x: Tensor  # (n, d) image embeddings
+    x: Rows  # (n, d) image embeddings
     y: Tensor  # (n,) their classes
     class_x: Tensor  # (C, d) embeddings of all class names so far
     concept_x: Tensor  # (m, d) text embeddings of the candidates
-    proposed: Tensor  # (k + m, C), true where a concept was proposed for a class
+    proposed: Tensor  # (k + m, C), true where a concept was proposed for a class, and not banned
     seed: int
+    banned: Tensor | None = None  # (k, C), true where a person has banned a concept for a class
 
 # %% ../nbs/25_tasks.ipynb #80e8301a
 @dataclass(frozen=True)
@@ -56,10 +58,16 @@ class Revision:
     classes: list[int]  # the classes that stay
     text: Tensor  # (k, d) the bank's text embeddings
     proposed: Tensor  # (k, len(classes))
+    banned: Tensor  # (k, len(classes))
 
 # %% ../nbs/25_tasks.ipynb #02ca5884
 class Recipe(Protocol):
     "A way to learn a task."
+
+    limits: dict[str, str]  # what it cannot do for each kind of edit
+
+    def prototypes(self, state: State) -> Tensor:
+        "Each class's mean embedding, (C, d)."
 
     def admit(self, known: Sequence[str]) -> None:
         "Raise a `LaceError` if the task may not hold more images of the `known` classes."
