@@ -8,7 +8,7 @@ __all__ = ['Source', 'as_embeddings', 'gather', 'has_test_split']
 # %% ../nbs/44_sources.ipynb #6ca36858
 import os
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -31,7 +31,7 @@ class Source:
     "Images in one of two states: still to be encoded, or already embeddings."
 
     names: list[str]  # a path or a row number for each
-    images: list[ImageLike] | None = None
+    images: Sequence[ImageLike] | None = None
     x: Tensor | None = None  # (n, d), unit rows
     labels: list[str] | None = None
     pack: Pack | None = None  # where `x` came from, if it was a pack
