@@ -16,6 +16,7 @@ from .concepts import Phrases
 from .errors import LaceError, listing
 from .filters import Twins, unseen, wording_fault
 from .streams import Rows
+from .tensors import unit
 
 # %% ../nbs/55_candidates.ipynb #a77a5a44
 @dataclass(frozen=True)
@@ -49,7 +50,10 @@ def support(evidence: Evidence, text: Tensor, *, shared: bool) -> Tensor:
         return contrast
     seen, named = standard(evidence.means @ text.T), standard(evidence.names @ text.T)
     agreement = (seen * named).mean(1, keepdim=True)
-    return standard(contrast) + seen + (4 * agreement - 1).clamp(0, 1) * named
+    directions = unit(text - text.mean(0))
+    nearest = ((part @ directions.T).topk(1 + len(text) // 50).indices for part in directions.split(64))
+    topic = torch.cat([seen[:, rows].mean(2) for rows in nearest], dim=1)
+    return seen + topic + (standard(contrast) + (4 * agreement - 1).clamp(0, 1) * named) / 4
 
 # %% ../nbs/55_candidates.ipynb #69133f60
 def choose(
@@ -74,7 +78,7 @@ def choose(
         offered, chosen = list(dict.fromkeys([*offered, *phrases.shared])), found.by_class.setdefault(label, [])
         for i in scores[[row[text] for text in offered]].argsort(descending=True, stable=True).tolist():
             text = offered[i]
-            if len(chosen) == cap and len(offered) > 200:  # the rest of a vocabulary is not worth recording
+            if len(phrases.shared) > 200 and len(chosen) == min(cap, 6):  # the rest are not worth recording
                 break
             fault = wording_fault(text, label) or ("no image shows it" if chosen and text in hidden else "")
             fault = fault or (f"not among the best {cap}" if len(chosen) == cap else "")

@@ -113,7 +113,8 @@ def _table(frame: pd.DataFrame) -> pd.DataFrame:
         for key, (heading, places) in _COLUMNS.items():
             values = runs[key].astype(float) / (1e6 if heading == "MB" else 1)
             spread = f" ± {values.std():.1f}" if len(runs) > 1 and heading in ("average", "last") else ""
-            row[heading] = "" if values.isna().all() else f"{values.mean():.{places}f}{spread}"
+            # The nudge rounds halves up, whatever their binary form.
+            row[heading] = "" if values.isna().all() else f"{values.mean() + 1e-9:.{places}f}{spread}"
         rows.append(row)
     return pd.DataFrame(rows)
 

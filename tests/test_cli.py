@@ -89,4 +89,4 @@ def test_the_vocabulary_serves_and_an_edited_file_is_kept(lace, photos, tiny_enc
     (photos / "mine.json").write_text('{"RED": ["my own phrase"]}')
     lace("concepts", "warm", "--out", "mine.json", "--encoder", tiny_encoder)
     written = json.loads((photos / "mine.json").read_text())
-    assert written["RED"] == ["my own phrase"] and len(written["yellow"]) == 10 and len(written) == 2
+    assert written["RED"] == ["my own phrase"] and len(written["yellow"]) == 6 and len(written) == 2
