@@ -55,4 +55,5 @@ FASHION_MNIST ?= /usr/share/datasets/fashion-mnist
 data: setup
 	$(BIN)/python -c "from lace_nb import cache, embedding, encoders, sample, vocabulary; \
 	embedder = embedding.Embedder(encoders.load_encoder(), cache.Cache()); \
-	vocabulary._build_vocabulary(embedder); sample._build_sample('$(FASHION_MNIST)', embedder)"
+	vocabulary._build_vocabulary(embedder); sample._build_sample('$(FASHION_MNIST)', embedder); \
+	sample._build_tint(embedder)"

@@ -15,6 +15,7 @@ from torch import Tensor
 from .bottleneck import Bottleneck
 from .concept_layer import fit_layer, target
 from .discriminant import Discriminant, discriminant
+from .erasure import erased
 from .settings import Settings
 from .shortlist import choose_concepts
 from .sparse_head import HeadSteps, Links, Named, fit_head, named_scores
@@ -61,7 +62,8 @@ class Compact:
         else:
             statistics = Statistics(**state.memory).merged(statistics)
             known, bank, text_mean = len(state.class_x), state.bottleneck.text, state.bottleneck.text_mean
-        black_box, text = discriminant(statistics, task.class_x), torch.cat([bank, task.concept_x])
+        text = torch.cat([bank, task.concept_x])
+        black_box = discriminant(erased(statistics, bank - text_mean, task.banned), task.class_x)
         kept, importance, curve = choose_concepts(black_box, text - text_mean, task, known, settings)
         rows = [*range(len(bank)), *(len(bank) + j for j in kept)]
         bottleneck = refit(black_box, text[rows], text_mean, task.proposed[rows], settings)
@@ -69,5 +71,6 @@ class Compact:
 
     def revise(self, state: State, revision: Revision, settings: Settings) -> State:
         statistics, class_x = Statistics(**state.memory).only(revision.classes), state.class_x[revision.classes]
-        black_box, text_mean = discriminant(statistics, class_x), state.bottleneck.text_mean
+        text_mean = state.bottleneck.text_mean
+        black_box = discriminant(erased(statistics, revision.text - text_mean, revision.banned), class_x)
         return State(refit(black_box, revision.text, text_mean, revision.proposed, settings), class_x, vars(statistics))

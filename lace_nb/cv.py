@@ -85,12 +85,12 @@ def _plot(curve: Curve, ax: "Axes | None") -> "Figure":
     order = [i for i in np.argsort(curve.ratios) if np.isfinite(curve.losses[i])]
     ax.errorbar(100 * curve.ratios[order], curve.losses[order], curve.standard_errors[order], fmt="o-", color=BLUE)
     chosen = int(np.argmax(curve.ratios == curve.ratio))
-    label = f"chosen: {curve.sizes[chosen]} kept"
+    label = f"chosen: {curve.ratio:.0%}"
     ax.plot(100 * curve.ratio, curve.losses[chosen], "o", ms=14, mfc="none", mew=2, color=RED, label=label)
     if undefined := [100 * ratio for ratio, note in zip(curve.ratios, curve.notes) if note]:
         ax.plot(undefined, [0.95] * len(undefined), "kx", transform=ax.get_xaxis_transform(), label="undefined")
     ax.set(xlabel="pruned, %", ylabel=f"leave-one-out loss ({curve.method})")
-    ax.legend(frameon=False)
+    ax.legend(frameon=False, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
     return figure
 
 # %% ../nbs/23_cv.ipynb #fa281fb7

@@ -4,11 +4,14 @@
 
 # %% auto #0
 __all__ = ['BLUE', 'ORANGE', 'GREEN', 'RED', 'PURPLE', 'SKY', 'GREY', 'PALETTE', 'png', 'new_figure', 'canvas', 'save_figure',
-           'plain']
+           'plain', 'bars', 'data_url', 'as_html']
 
 # %% ../nbs/84_drawing.ipynb #92b9eb4a
+import base64
 import io
 import textwrap
+from collections.abc import Sequence
+from html import escape
 from pathlib import Path
 from typing import Any, cast
 
@@ -20,15 +23,8 @@ from .errors import LaceError
 from .files import PathLike, replacing
 
 # %% ../nbs/84_drawing.ipynb #f01a6b38
-BLUE, ORANGE, GREEN, RED, PURPLE, SKY, GREY = (
-    "#0072B2",
-    "#E69F00",
-    "#009E73",
-    "#D55E00",
-    "#CC79A7",
-    "#56B4E9",
-    "#999999",
-)
+BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
+PURPLE, SKY, GREY = "#CC79A7", "#56B4E9", "#999999"
 PALETTE = (BLUE, ORANGE, GREEN, RED, PURPLE, SKY, GREY, "#000000", "#8C6D31")
 
 # %% ../nbs/84_drawing.ipynb #7bdcfd08
@@ -72,3 +68,25 @@ def save_figure(figure: Figure, path: PathLike) -> None:
 def plain(text: str, width: int = 44, lines: int = 2) -> str:
     "`text` as a label: wrapped, cut short if need be, and never read as maths."
     return textwrap.fill(text, width, max_lines=lines, placeholder=" …").replace("$", r"\$")
+
+# %% ../nbs/84_drawing.ipynb #d0c92e22
+def bars(ax: Axes, texts: Sequence[str], values: Sequence[float], colours: Any, form: str = "%+.2f") -> None:
+    "Horizontal bars, the first on top, each with its text and its value."
+    ax.bar_label(ax.barh(range(len(values)), values, color=colours), fmt=form, padding=3, fontsize=9)
+    ax.set_yticks(range(len(texts)), [plain(text) for text in texts], fontsize=9)
+    ax.axvline(0, color="black", linewidth=0.8)
+    ax.spines[["top", "right", "left"]].set_visible(False)
+    ax.tick_params(left=False)
+    low, high = min([*values, 0]), max([*values, 0])
+    margin = 0.22 * (high - low) or 1
+    ax.set(xlim=(low - margin * (low < 0), high + margin), ylim=(max(len(texts), 1) - 0.4, -0.6))
+
+# %% ../nbs/84_drawing.ipynb #0c09181f
+def data_url(content: bytes, kind: str = "png") -> str:
+    "A picture in the form that an HTML page can hold."
+    return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
+
+
+def as_html(figure: Figure, text: str) -> str:
+    "`figure` as an image tag, with `text` for those who cannot see it."
+    return f'<img src="{data_url(png(figure))}" alt="{escape(text)}" style="max-width:100%">'

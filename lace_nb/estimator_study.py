@@ -9,6 +9,7 @@ __all__ = ['Rows', 'Study', 'STUDIES', 'synthetic', 'real', 'compare', 'estimato
 import math
 import time
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -71,6 +72,8 @@ def peak_gigabytes() -> float:
     import resource
     import sys
 
+    if (status := Path("/proc/self/status")).exists():  # unlike the figure below, this one leaves out the parent
+        return int(status.read_text().split("VmHWM:")[1].split()[0]) * 1024 / 1e9
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
 
 # %% ../nbs/91_estimator_study.ipynb #1d3f958f

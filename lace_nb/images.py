@@ -24,9 +24,10 @@ MAX_PIXELS = 80_000_000
 _FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "PPM", "JPEG2000", "HEIF")
 
 # %% ../nbs/41_images.ipynb #bdd7dabc
-def as_seen(image: Image.Image) -> Image.Image:
-    "An RGB copy of `image`, turned as its EXIF tag says and laid on white."
-    image = ImageOps.exif_transpose(image)
+def as_seen(image: Image.Image, *, own: bool = False) -> Image.Image:
+    "`image` in RGB, turned as its EXIF tag says and laid on white. It is a copy, unless the image is our `own`."
+    image = image if own else image.copy()
+    ImageOps.exif_transpose(image, in_place=True)
     if image.mode.startswith("I") or image.mode == "F":  # Pillow would clip deep greys to white
         values = np.asarray(image, dtype=np.float32)
         white = 65535 if image.mode.startswith("I;16") or values.max() > 255 else 255 if values.max() > 1 else 1
@@ -58,16 +59,18 @@ def _enable_heic(content: bytes, name: str) -> None:
         pillow_heif.register_heif_opener()
 
 # %% ../nbs/41_images.ipynb #88b9f15b
-def decode(content: bytes, name: str) -> Image.Image:
-    "The picture in `content`. An error starts with `name`."
+def decode(content: bytes, name: str, least: int | None = None) -> Image.Image:
+    "The picture in `content`; a JPEG may come scaled down to `least` pixels a side. An error starts with `name`."
     _enable_heic(content, name)
     Image.init()
     try:
         image = Image.open(io.BytesIO(content), formats=[f for f in _FORMATS if f in Image.OPEN])
         if image.width * image.height > MAX_PIXELS:
             raise Image.DecompressionBombError
+        if least:
+            image.draft(None, (least, least))
         image.load()
-        return as_seen(image)
+        return as_seen(image, own=True)
     except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
         raise LaceError(f"{name}: over the limit of {MAX_PIXELS // 10**6} megapixels; scale it down") from error
     except UnidentifiedImageError as error:

@@ -124,17 +124,18 @@ def _phrase(item: str) -> str:
 # %% ../nbs/52_language_model.ipynb #e0fba6e0
 def _parse(reply: Reply, name: str, names: Sequence[str] = ()) -> list[str]:
     "The attributes of class `name` in `reply`."
-    found: dict[str, str] = {}
+    found: dict[tuple[str, ...], str] = {}
     taken = {name_key(other) for other in [name, *names]}
     for phrase in filter(None, map(_phrase, _items(reply))):
         if name_key(phrase) not in taken and name_key(re.sub(r"^(an?|the) ", "", phrase)) not in taken:
             found.setdefault(content_words(phrase), phrase)
-    copied = len(found.keys() & _EXAMPLE) > 2 and "lighthouse" not in name.casefold()
-    return [phrase for key, phrase in found.items() if not (copied and key in _EXAMPLE)]
+    example = set(map(content_words, _EXAMPLE))
+    copied = len(found.keys() & example) > 2 and "lighthouse" not in name.casefold()
+    return [phrase for key, phrase in found.items() if not (copied and key in example)]
 
 # %% ../nbs/52_language_model.ipynb #9de33682
 def _ask(chat: Chat, question: str, name: str, names: Sequence[str], *, count: int, retries: int) -> list[str]:
-    found: dict[str, str] = {}
+    found: dict[tuple[str, ...], str] = {}
     tokens = 32 + 16 * count
     for attempt in range(retries + 1):
         reply = chat.reply(_conversation(question), tokens=tokens, attempt=attempt)

@@ -6,6 +6,7 @@
 __all__ = ['MAX_CLASSES', 'Lace']
 
 # %% ../nbs/60_learner.ipynb #b2e960af
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -20,6 +21,7 @@ from torch import Tensor
 from . import edits
 from .bottleneck import Bottleneck
 from .cache import Cache
+from .concept_view import ConceptView, view_concept
 from .concepts import ConceptList, ConceptSource
 from .embedding import Embedded
 from .encoders import Encoder, load_encoder
@@ -27,10 +29,13 @@ from .errors import LaceError, listing, warn
 from .evaluation import Evaluation, evaluate
 from .explain import Explanation, explain
 from .files import PathLike
+from .gallery import Gallery
 from .history import History, TaskReport
-from .images import ImageLike, open_image
-from .model import RECIPES, Model, learn_task
+from .images import ImageLike
+from .model import RECIPES, Edit, Model, learn_task
 from .names import name_key
+from .packs import Pack
+from .profiles import Profile, profile
 from .settings import Settings
 from .sources import Source, gather
 from .space import Space
@@ -39,8 +44,8 @@ from .tensors import resolve_device
 from .vocabulary import Vocabulary
 
 # %% ../nbs/60_learner.ipynb #4c052a95
-class Lace:
-    "An image classifier that learns new classes without old images, and gives its reasons."
+class _Holder:
+    "What a `Lace` is made of."
 
     def __init__(
         self,
@@ -75,7 +80,13 @@ class Lace:
         return History(self._model.history)
 
     @property
+    def edits(self) -> list[Edit]:
+        "The corrections made so far."
+        return list(self._model.edits)
+
+    @property
     def settings(self) -> Settings:
+        "The settings, which are fixed once the model is made."
         return self._model.settings
 
     @property
@@ -92,39 +103,16 @@ class Lace:
         counts = f"{len(self.classes)} classes, {len(self.concepts)} concepts, {len(self.history)} tasks"
         return f"Lace({counts}, recipe={self.settings.recipe!r}, encoder={self.encoder!r})"
 
-    def _space(self) -> Space:
-        return Space(self._model, self.device, self._cache, self._encoder)
+    def _space(self, pack: Pack | None = None) -> Space:
+        return Space(self._model, self.device, self._cache, self._encoder, pack)
 
+# %% ../nbs/60_learner.ipynb #e35717c7
+class _Predictor(_Holder):
     def _embed(self, source: Source, strict: bool = False) -> Embedded:
         space = self._space()
         found = space.images(source, strict=strict)
         self._encoder = space.encoder
         return found
-
-    def learn(
-        self,
-        images: Any,
-        labels: Any = None,  # for images that do not bring their own
-        *,
-        concepts: Any = None,  # a file, a dict, a list or a `ConceptSource`; else the pack's or the vocabulary
-        strict: bool = False,  # refuse an unreadable image, rather than skip it?
-    ) -> TaskReport:
-        "Learn one task. If this fails or is interrupted, the model is as it was."
-        source = gather(images, labels, split="train", labelled=True)
-        names = source.labels or []
-        classes = sorted(set(names))
-        _check_classes(self._model, classes)
-        phrases = _concept_source(concepts, source).propose(classes, self.classes)
-        space = self._space()
-        x, rows, problems = space.rows(source, strict=strict)
-        names = [names[row] for row in rows]
-        if lost := set(classes) - set(names):
-            warn(f"no image of {listing(sorted(lost))} could be read; not learned")
-        embed = partial(space.texts, width=x[:1].shape[1])
-        model = learn_task(space.model, x, names, phrases, embed, len(problems))
-        self._encoder = space.encoder
-        self._model = replace(model, encoder=space.model.encoder, fingerprint=space.model.fingerprint)
-        return model.history[-1]
 
     def embed(self, images: Any) -> Tensor:
         "The embeddings that the model works on, (n, d)."
@@ -155,22 +143,84 @@ class Lace:
         _, source = self.bottleneck, gather(images, labels, labelled=True)
         return evaluate(self._model, source, self._embed(source, strict))
 
+# %% ../nbs/60_learner.ipynb #d630828b
+class _Inspector(_Predictor):
+    def _gallery(
+        self, images: Any, labels: Any = None, *, pictures: Sequence[ImageLike] | None = None, labelled: bool = False
+    ) -> Gallery:
+        source = gather(images, labels, labelled=labelled)
+        return Gallery(source, self._embed(source), pictures)
+
     def explain(
         self,
         image: Any,
         *,
         versus: str | None = None,  # explain the margin over this class
+        scores: Mapping[str, float] | None = None,  # concept scores to use in place of the image's own
         picture: ImageLike | None = None,  # what to show, if `image` is an embedding
     ) -> Explanation:
         "Why one image gets its class."
-        bottleneck, source = self.bottleneck, gather(image)
+        _, source = self.bottleneck, gather(image)
         if len(source.names) != 1:
             raise LaceError(f"explain takes one image; got {len(source.names)}")
-        scores = bottleneck.scores(self._embed(source, strict=True).x)[0]
-        shown = open_image(source.images[0]) if source.images else open_image(picture) if picture else None
-        if shown is not None:
-            shown.thumbnail((512, 512))
-        return explain(self._model, scores, versus=versus, image=shown)
+        one = Gallery(source, self._embed(source, strict=True), None if picture is None else [picture])
+        return explain(self._model, one.found.x, versus=versus, image=one.picture(0), by_hand=scores)
+
+    def profile(self, label: str) -> Profile:
+        "What the model looks for in a class, whatever the image."
+        return profile(self._model, label)
+
+    def concept(
+        self, concept: str, images: Any = None, *, pictures: Sequence[ImageLike] | None = None, top: int = 6
+    ) -> ConceptView:
+        "A concept's classes, origin and alignment, and its `top` strongest and weakest among `images`."
+        view = view_concept(self._model, concept, None, top)
+        return (
+            view
+            if images is None
+            else view_concept(self._model, concept, self._gallery(images, pictures=pictures), top)
+        )
+
+# %% ../nbs/60_learner.ipynb #f1c8b8e3
+class Lace(_Inspector):
+    "An image classifier that learns new classes without old images, and gives its reasons."
+
+    def learn(
+        self,
+        images: Any,
+        labels: Any = None,  # for images that do not bring their own
+        *,
+        concepts: Any = None,  # a file, a dict, a list or a `ConceptSource`; else the pack's or the vocabulary
+        strict: bool = False,  # refuse an unreadable image, rather than skip it?
+    ) -> TaskReport:
+        "Learn one task. If this fails or is interrupted, the model is as it was."
+        source = gather(images, labels, split="train", labelled=True)
+        names = source.labels or []
+        classes = sorted(set(names))
+        _check_classes(self._model, classes)
+        phrases = _concept_source(concepts, source).propose(classes, self.classes)
+        space = self._space()
+        x, rows, problems = space.rows(source, strict=strict)
+        names = [names[row] for row in rows]
+        if lost := set(classes) - set(names):
+            warn(f"no image of {listing(sorted(lost))} could be read; not learned")
+        embed = partial(space.texts, width=x[:1].shape[1])
+        model = learn_task(space.model, x, names, phrases, embed, len(problems))
+        self._encoder = space.encoder
+        self._model = replace(model, encoder=space.model.encoder, fingerprint=space.model.fingerprint)
+        return model.history[-1]
+
+    def _edit(self, action: str, concept: str, label: str | None) -> None:
+        embed = partial(self._space().texts, kind="concept", width=self.bottleneck.text.shape[1])
+        self._model = edits.edit_concept(self._model, action, concept, label, lambda text: embed([text]))
+
+    def ban(self, concept: str, label: str | None = None) -> None:
+        "Stop one class, or all, from relying on a concept."
+        self._edit("ban", concept, label)
+
+    def add_concept(self, concept: str, label: str) -> None:
+        "Offer a class one more concept, or lift its ban."
+        self._edit("add", concept, label)
 
     def remove_class(self, label: str) -> None:
         "Forget a class. Its concepts stay in the bank."

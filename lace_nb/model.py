@@ -9,7 +9,7 @@ __all__ = ['RECIPES', 'Edit', 'Model', 'flatten', 'unflatten', 'masks', 'heavies
 # %% ../nbs/62_model.ipynb #b38e1234
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields, replace
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 import torch
 from torch import Tensor
@@ -66,6 +66,11 @@ class Model:
         if self.state is None:
             raise LaceError("the model has learned nothing yet; call learn first")
         return self.state.bottleneck
+
+    @property
+    def prototypes(self) -> Tensor:
+        "Each class's mean embedding."
+        return RECIPES[self.settings.recipe].prototypes(cast(State, self.state))
 
 # %% ../nbs/62_model.ipynb #b56f0858
 def flatten(state: State) -> dict[str, Tensor]:

@@ -128,7 +128,7 @@ def gather(
     return source
 
 # %% ../nbs/44_sources.ipynb #370d8385
-def has_test_split(path: str) -> bool:
+def has_test_split(path: str | Path) -> bool:
     "Does this folder or list hold test images apart from its training images?"
     with warnings.catch_warnings(action="ignore"):
         try:

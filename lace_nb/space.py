@@ -21,7 +21,7 @@ from .errors import LaceError
 from .model import Model
 from .names import readable
 from .packs import Pack
-from .settings import DEFAULT_ENCODER, FAST, Settings
+from .settings import DEFAULT_ENCODER, Settings
 from .sources import Source, as_embeddings
 from .streams import Rows, Stream
 from .vocabulary import shipped_embeddings
@@ -83,9 +83,7 @@ class Space:
         template, known = getattr(self.model.settings, f"{kind}_template"), self._known(kind)
         if kind == "concept" and any(text not in known for text in texts):
             name = self.model.encoder or DEFAULT_ENCODER
-            if shipped := shipped_embeddings(
-                name.removeprefix(FAST), self.model.fingerprint.removeprefix(FAST), template
-            ):
+            if shipped := shipped_embeddings(name, self.model.fingerprint, template):
                 self.model, known = _adopt(self.model, name, ""), shipped | known
         if missing := [text for text in texts if text not in known]:
             words = [readable(text) for text in missing] if kind == "class" else missing

@@ -16,7 +16,7 @@ from torch import Tensor
 from .concepts import Phrases
 from .embedding import Embedder
 from .sample import DATA
-from .settings import Settings
+from .settings import FAST, Settings
 from .tensors import unit
 
 # %% ../nbs/53_vocabulary.ipynb #43210175
@@ -34,6 +34,7 @@ class Vocabulary:
 # %% ../nbs/53_vocabulary.ipynb #86988f24
 def shipped_embeddings(encoder: str, fingerprint: str, template: str) -> dict[str, Tensor]:
     "The vocabulary's embeddings, if they were made with this encoder and template."
+    encoder, fingerprint = encoder.removeprefix(FAST), fingerprint.removeprefix(FAST)  # the text tower is the same
     with np.load(DATA / "vocabulary.npz") as file:
         same = str(file["fingerprint"]) == fingerprint if fingerprint else str(file["encoder"]) == encoder
         if not same or str(file["template"]) != template:

@@ -7,14 +7,16 @@ import sys
 from pathlib import Path
 
 LAYERS = {
-    "base": "errors settings tensors files drawing tables adam",
+    "base": "errors settings tensors streams files drawing tables adam",
     "method": "bottleneck alignment prototypes attribution axioms rankings "
     "softmax leave_one_out diagonal cv tasks paper statistics discriminant expected_loss sparse_head "
-    "concept_layer shortlist compact metrics",
-    "inputs": "names images folders sources encoders cache embedding packs sample concepts candidates "
-    "manifests chat language_model vocabulary filters packing",
-    "workflow": "learner history model store explain space edits evaluation",
-    "surfaces": "demo commands cli __main__ benchmarks estimator_study pruning_study compact_study",
+    "concept_layer shortlist compact metrics familiarity erasure",
+    "inputs": "names images folders manifests sources encoders cache embedding sharding packs sample "
+    "concepts chat language_model vocabulary filters candidates packing "
+    "splits synsets downloads layouts hub_datasets datasets bench_data",
+    "workflow": "learner history model store explain space edits evaluation baselines gallery profiles concept_view",
+    "surfaces": "plots widgets report demo options changing asking preparing measuring cli __main__ "
+    "protocol results benchmarks estimator_study pruning_study compact_study plain_loops scale speed",
 }
 LEVEL = {module: level for level, modules in enumerate(LAYERS.values()) for module in modules.split()}
 
