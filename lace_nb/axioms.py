@@ -49,7 +49,7 @@ def check_sensitivity(head: Head, scores: Tensor, y: Tensor, *, tolerance: float
 
 # %% ../nbs/14_axioms.ipynb #dfe4f47e
 def check_invariance(one: Head, other: Head, scores: Tensor, y: Tensor, *, tolerance: float = 1e-6) -> Check:
-    "Do two implementations of a function get the same attribution? `errors` holds the largest logit and attribution gaps."
+    "Do two forms of a function get the same attribution? `errors` holds the largest logit and attribution gaps."
     a, b = (attribute_any(head, scores, y).importance for head in (one, other))
     errors = float((one(scores) - other(scores)).detach().abs().max()), float((a - b).abs().max())
     return Check("implementation invariance", max(errors) <= tolerance, errors)

@@ -67,9 +67,8 @@ def _indices(labels: Sequence[str], classes: list[str]) -> list[int | None]:
     if len(unknown) == len(index):
         raise LaceError(f"the model knows none of these classes: {listing(unknown)}")
     if unknown:
-        warn(
-            f"left out {sum(index[label] is None for label in labels)} images of classes not learned: {listing(unknown)}"
-        )
+        count = sum(index[label] is None for label in labels)
+        warn(f"left out {count} images of classes not learned: {listing(unknown)}")
     return [index[label] for label in labels]
 
 # %% ../nbs/67_evaluation.ipynb #c7cd967d

@@ -15,19 +15,7 @@ from .folders import SUFFIXES, TEST_NAMES
 from .tables import read_pairs, tidy
 
 # %% ../nbs/43_manifests.ipynb #b05aa104
-_PATH = (
-    "path",
-    "file",
-    "filename",
-    "filepath",
-    "image",
-    "imagepath",
-    "imagefile",
-    "imagename",
-    "img",
-    "photo",
-    "picture",
-)
+_PATH = "path file filename filepath image imagepath imagefile imagename img photo picture".split()
 _LABEL = ("label", "class", "classname", "category", "target", "labelname")
 
 # %% ../nbs/43_manifests.ipynb #da5ff7d3
@@ -37,7 +25,7 @@ def _rows(manifest: Path) -> list[tuple[int, str, str]]:
 
     rows, headed = read_pairs(manifest, (_PATH, _LABEL))
     if not headed:
-        left, right = (sum(is_image(row[i]) for row in rows) for i in (1, 2))
+        left, right = sum(is_image(a) for _, a, _ in rows), sum(is_image(b) for _, _, b in rows)
         if left == right:
             raise LaceError(f"{manifest}: cannot tell which column holds the images; head the columns path and label")
         rows = rows if left > right else [(line, b, a) for line, a, b in rows]

@@ -31,7 +31,7 @@ def demo(args: Namespace) -> None:
 # %% ../nbs/77_measuring.ipynb #a52c80bc
 def _methods(names: list[str]) -> dict[str, Maker]:
     methods = {}
-    for name in (member for name in names for member in GROUPS.get(name, [name])):
+    for name in [member for given in names for member in GROUPS.get(given, [given])]:
         module, colon, function = name.partition(":")
         try:
             methods[name] = getattr(import_module(module), function) if colon else maker(name)

@@ -115,7 +115,7 @@ _Embed: TypeAlias = Callable[[Sequence[str], str], Tensor]  # embeds texts of a 
 
 def _candidates(model: Model, present: list[str], phrases: Phrases, evidence: Evidence, embed: _Embed) -> Candidates:
     bank = dict(zip(model.concepts, model.bottleneck.text)) if model.state else {}
-    banned = {edit.concept for edit in model.edits if edit.action == "ban" and edit.label is None}
+    banned = {str(edit.concept) for edit in model.edits if edit.action == "ban" and edit.label is None}
     cap = model.settings.candidates_per_class
     found = choose(phrases, evidence, bank, lambda texts: embed(texts, "concept"), cap, banned)
     for label in (label for label in present if label in model.proposals):

@@ -72,8 +72,8 @@ def plot_task(model: Lace, task: int, ax: Axes | None = None, *, top: int = 8) -
 # %% ../nbs/72_plots.ipynb #7cab93f8
 def plot_reasons(model: Lace, label: str, ax: Axes | None = None, *, top: int = 12) -> Figure:
     "The weight of a class's main concepts after each task."
-    label, table = model.classes[find_name(label, model.classes)], model.history.reasons()
-    table = table[table["class"] == label].pivot(index="concept", columns="task", values="weight")
+    label, rows = model.classes[find_name(label, model.classes)], model.history.reasons()
+    table: Any = rows[rows["class"] == label].pivot(index="concept", columns="task", values="weight")
     if table.empty:
         raise LaceError(f"no task has left {label!r} with a weight yet")
     table = table.loc[table.abs().sum(axis=1).nlargest(top).index]

@@ -67,10 +67,8 @@ def embed(args: Namespace) -> None:
     data = open_dataset(args.images, args.root, args.per_class, settings.seed)
     test = gather(args.test, labelled=True) if args.test else data.test
     encoder = load_encoder(chosen_encoder(args) or DEFAULT_ENCODER, device=own_device(args.device))
-    embedder, source = (
-        Embedder(encoder, None if args.no_cache else Cache()),
-        source or data.concepts and ConceptList(data.concepts),
-    )
+    embedder = Embedder(encoder, None if args.no_cache else Cache())
+    source = source or (ConceptList(data.concepts) if data.concepts else None)
     with process_group() as rank:
         phrases = source.propose(data.classes) if source and not rank else None
         parts = [embed_sharded(embedder, part.images, strict=args.strict) for part in (data.train, test) if part.images]

@@ -46,7 +46,7 @@ ABLATIONS: dict[str, dict[str, Any]] = {
     "no-similarity": {"similarity": 0.0},
     "power-1": {"power": 1},
 }
-VARIANTS = {name: {"recipe": "paper"} | change for name, change in ABLATIONS.items()}
+VARIANTS: dict[str, dict[str, Any]] = {name: {"recipe": "paper"} | change for name, change in ABLATIONS.items()}
 VARIANTS |= {"compact": {"recipe": "compact"}, "clg-cbm": VARIANTS["no-pruning"]}
 GROUPS = {"all": ["compact", "paper", "clg-cbm", *BASELINES], "ablations": list(ABLATIONS)}
 

@@ -55,11 +55,11 @@ def _learn(classes: int, images: int, width: int) -> dict[str, float]:
         model.learn(
             path, [names[c] for c in y], concepts={name: [f"{name} trait{j}" for j in range(10)] for name in names}
         )
-    seconds, right = (
+    seconds, accuracy = (
         time.perf_counter() - began,
-        np.equal(model.predict(world.near(y[:2000], 5)), [names[c] for c in y[:2000]]),
+        model.evaluate(world.near(y[:2000], 5), [names[c] for c in y[:2000]]).accuracy,
     )
-    return {"seconds": seconds, "gigabytes": peak_gigabytes(), "accuracy": 100 * float(right.mean())}
+    return {"seconds": seconds, "gigabytes": peak_gigabytes(), "accuracy": accuracy}
 
 # %% ../nbs/94_scale.ipynb #e0d1449a
 def learn_at_scale(classes: int, images: int, width: int = 768) -> dict[str, float]:

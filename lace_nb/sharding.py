@@ -14,6 +14,7 @@ from typing import Any
 
 import torch
 import torch.distributed as dist
+from torch.distributed.rendezvous import rendezvous
 
 from .embedding import Embedded, Embedder, report_problems
 from .errors import LaceError
@@ -27,8 +28,9 @@ def process_group() -> Iterator[int]:
         yield 0
         return
     patience = timedelta(hours=24)  # the ranks meet only when all have finished
-    store, rank, size = next(dist.rendezvous("env://", timeout=timedelta(minutes=30)))
-    store = dist.PrefixStore(f"attempt-{os.environ.get('TORCHELASTIC_RESTART_COUNT', '0')}", store)
+    store, rank, size = next(rendezvous("env://", timeout=timedelta(minutes=30)))
+    attempt = os.environ.get("TORCHELASTIC_RESTART_COUNT", "0")
+    store = dist.PrefixStore(f"attempt-{attempt}", store)  # type: ignore[attr-defined]
     dist.init_process_group("gloo", store=store, rank=rank, world_size=size, timeout=patience)
     try:
         yield rank

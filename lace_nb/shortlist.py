@@ -106,7 +106,7 @@ def choose_concepts(
     black_box: Discriminant, directions: Tensor, task: Task, known: int, settings: Settings
 ) -> tuple[list[int], Tensor, Curve | None]:
     "What `select` returns, for a task of any size."
-    bank, kept, curves = len(directions) - len(task.concept_x), list[int](), []
+    bank, kept, curves = len(directions) - len(task.concept_x), list[int](), list[Curve | None]()
     importance = directions.new_zeros(len(task.concept_x))
     for first in range(known, len(task.class_x), 100):
         offered = task.proposed[bank:, first : first + 100].any(1).nonzero()[:, 0].tolist()

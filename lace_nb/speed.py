@@ -59,7 +59,7 @@ def _best_times(jobs: dict[str, Callable[[], Any]]) -> dict[str, float]:
 
 # %% ../nbs/95_speed.ipynb #4a614c92
 def _accuracy(embedder: Embedder, paths: list[Path]) -> float:
-    x, y, right = embedder.images(paths).x, np.array([path.parent.name for path in paths]), []
+    x, y, right = embedder.images(paths).x.numpy(), np.array([path.parent.name for path in paths]), []
     for seed in range(20):
         shuffled = (np.random.default_rng(seed).permutation(np.flatnonzero(y == label)) for label in np.unique(y))
         train = np.isin(range(len(y)), np.concatenate([rows[::3] for rows in shuffled]))

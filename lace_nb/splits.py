@@ -54,4 +54,4 @@ def shuffled_classes(source: Source, seed: int) -> list[list[int]]:
     classes: dict[str, list[int]] = {}
     for row, label in enumerate(source.labels or []):
         classes.setdefault(label, []).append(row)
-    return [sorted(rows, key=lambda row: cache_key(str(seed), source.names[row])) for rows in classes.values()]
+    return [sorted(rows, key=lambda row: cache_key(str(seed), str(source.names[row]))) for rows in classes.values()]

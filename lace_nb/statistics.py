@@ -9,7 +9,6 @@ __all__ = ['Statistics', 'summarise']
 from dataclasses import dataclass, replace
 from typing import Self
 
-import torch
 from torch import Tensor
 from torch.nn.functional import pad
 

@@ -90,3 +90,25 @@ def test_the_vocabulary_serves_and_an_edited_file_is_kept(lace, photos, tiny_enc
     lace("concepts", "warm", "--out", "mine.json", "--encoder", tiny_encoder)
     written = json.loads((photos / "mine.json").read_text())
     assert written["RED"] == ["my own phrase"] and len(written["yellow"]) == 6 and len(written) == 2
+
+
+def test_a_score_is_set_by_hand_and_fast_embeddings_do_not_mix(lace, photos, tiny_encoder):
+    lace("learn", "model", "warm", "--concepts", "concepts.json", "--encoder", tiny_encoder, "--fast")
+    model = Lace.load(photos / "model")
+    yellow = next(text for text in model.profile("yellow").weights)
+    assert model.encoder.startswith("fast:") and model.predict(photos / "test/red/0.png") == ["red"]
+    assert lace("explain", "model", "test/red/0.png", "--score", f"{yellow}=50").stdout.startswith("yellow")
+    with pytest.raises(LaceError, match="these embeddings come from"):
+        Lace.load(photos / "model", encoder=str(tiny_encoder))
+
+
+def test_bench_embeds_a_folder_resumes_and_takes_a_method_of_your_own(lace, photos, tiny_encoder):
+    for task in ("warm", "cool", "dark"):
+        shutil.copytree(photos / task, photos / "data/train", dirs_exist_ok=True)
+    shutil.copytree(photos / "test", photos / "data/test")
+    (photos / "mine.py").write_text("from lace_nb.protocol import maker\nmethod = maker('ncm')")
+    flags = "bench data --split B3-Inc2 --per-class 2 --views 1 --out runs.jsonl --json --encoder".split()
+    [first] = json.loads(lace(*flags, tiny_encoder, "--method", "ncm").stdout)
+    again, own = json.loads(lace(*flags, tiny_encoder, "--method", "ncm", "mine:method").stdout)
+    assert again == first and own["accuracies"] == first["accuracies"] and first["train_images"] == 20
+    assert len((photos / "runs.jsonl").read_text().splitlines()) == 2
