@@ -9,10 +9,12 @@ else
 TORCH ?= torch==2.14.1 torchvision==0.29.1
 endif
 
+# No notebook may download a model, or save a progress bar.
+NOTEBOOK_ENV := OMP_NUM_THREADS=1 HF_HUB_OFFLINE=1 TQDM_DISABLE=1
 NOTEBOOKS := $(wildcard nbs/*.ipynb)
 TEXTS := $(wildcard _text/*.py)
 
-.PHONY: setup demo test lint text export sync data
+.PHONY: setup browser demo test lint docs text export sync data
 
 setup: .venv/installed
 
@@ -25,9 +27,23 @@ setup: .venv/installed
 demo: setup
 	$(BIN)/lace demo
 
-test: lint
-	OMP_NUM_THREADS=1 $(BIN)/nbdev_test --n-workers 2
-	$(BIN)/pytest
+# The report is tested in Chromium. If none can be installed, that test says so and skips.
+browser: setup
+	-command -v chromium || command -v chromium-browser || command -v google-chrome || \
+	if [ "$$(id -u)" = 0 ] && command -v apt-get; then apt-get update && apt-get install -y chromium; \
+	else $(BIN)/playwright install chromium; fi
+
+test: lint browser
+	$(NOTEBOOK_ENV) $(BIN)/nbdev_test --n-workers 2
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal -rs
+
+# Quarto comes from PATH or, failing that, from conda-forge.
+docs: setup
+	if command -v quarto; then $(BIN)/nbdev-docs; \
+	elif command -v micromamba; then \
+	{ test -x .venv/quarto/bin/quarto || micromamba create -y -p $(CURDIR)/.venv/quarto -c conda-forge quarto; } && \
+	micromamba run -p $(CURDIR)/.venv/quarto $(BIN)/nbdev-docs; \
+	else echo "make docs needs Quarto (quarto.org), or micromamba to install it" >&2; exit 1; fi
 
 lint: setup
 	$(BIN)/ruff check
@@ -46,10 +62,13 @@ export: setup $(TEXTS:_text/%.py=nbs/%.ipynb)
 	$(BIN)/ruff check --quiet --select I --fix nbs
 	$(BIN)/ruff format --quiet
 	$(BIN)/nbdev-export
+	$(BIN)/python -c "from lace_nb.site import Path, readme; \
+	Path('README.md').write_text(readme(Path('nbs/index.ipynb')), encoding='utf-8')"
 
 sync: export
-	$(BIN)/nbdev_test --save --n-workers 1 --file-re '$(NB)'
+	$(NOTEBOOK_ENV) $(BIN)/nbdev_test --save --n-workers 2 --file-re '$(NB)'
 	$(BIN)/nbdev-clean
+	$(MAKE) export
 
 FASHION_MNIST ?= /usr/share/datasets/fashion-mnist
 data: setup

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -38,6 +39,13 @@ def test_learn_forget_the_photos_and_learn_more(lace, photos, tiny_encoder):
 
     done = lace("explain", "model", "test/red/0.png", "--versus", "blue", "--plot", "why.png")
     assert "Why red and not blue" in done.stdout and Image.open(photos / "why.png").width > 500
+
+
+def test_a_terminal_without_accents(lace, tmp_path, monkeypatch):
+    pack = load_sample().select([0, 1]).subset(2)
+    replace(pack, class_names=np.array(["crème", "りんご"])).save(tmp_path / "pack.npz")
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    assert r"cr\xe8me" in lace("learn", "model", "pack.npz").stdout
 
 
 def test_bench_prints_json(lace, tmp_path):

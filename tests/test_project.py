@@ -1,10 +1,14 @@
 """The package is the notebooks' export, and its imports point down the layers."""
 
 import ast
+import json
+import re
 import shutil
 import subprocess
 import sys
 from pathlib import Path
+
+from lace_nb.site import readme
 
 LAYERS = {
     "base": "errors settings tensors streams files drawing tables adam",
@@ -16,7 +20,8 @@ LAYERS = {
     "splits synsets downloads layouts hub_datasets datasets bench_data",
     "workflow": "learner history model store explain space edits evaluation baselines gallery profiles concept_view",
     "surfaces": "plots widgets report demo options changing asking preparing measuring cli __main__ "
-    "protocol results benchmarks estimator_study pruning_study compact_study plain_loops scale speed",
+    "protocol results benchmarks estimator_study pruning_study compact_study plain_loops scale speed "
+    "surface site",
 }
 LEVEL = {module: level for level, modules in enumerate(LAYERS.values()) for module in modules.split()}
 
@@ -55,6 +60,20 @@ def test_the_method_neither_prints_nor_writes(root):
         calls = [node.func for node in ast.walk(ast.parse(path.read_bytes())) if isinstance(node, ast.Call)]
         assert not {"print", "open"} & {call.id for call in calls if isinstance(call, ast.Name)}, name
         assert not {"files", "tables"} & set(imported(path)), name
+
+
+def test_the_readme_is_the_index_page(root):
+    assert (root / "README.md").read_text(encoding="utf-8") == readme(root / "nbs/index.ipynb"), "run `make export`"
+
+
+def test_every_page_is_in_the_sidebar_and_its_links_lead_somewhere(root):
+    pages = sorted((root / "nbs").glob("*.ipynb"))
+    assert sorted(re.findall(r"\w+\.ipynb", (root / "nbs/sidebar.yml").read_text())) == [page.name for page in pages]
+    for page in pages:
+        cells = json.loads(page.read_bytes())["cells"]
+        prose = "".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "markdown")
+        for target in re.findall(r"\]\((?!http)([\w/]+\.\w+)", prose):
+            assert (page.parent / target).exists(), f"{page.name} links to {target}"
 
 
 def loaded_by(code):

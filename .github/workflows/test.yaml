@@ -19,3 +19,12 @@ jobs:
           python-version: ${{ matrix.python }}
       - name: nbdev_test, pytest, ruff and mypy
         run: make test
+  site:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+      - uses: quarto-dev/quarto-actions/setup@v2
+      - run: make docs

@@ -1,0 +1,28 @@
+project:
+  type: website
+  output-dir: _docs
+
+format:
+  html:
+    theme: default
+    css: styles.css
+    toc: true
+    html-math-method: katex
+    code-overflow: wrap
+    grid:
+      body-width: 980px
+      sidebar-width: 290px
+      margin-width: 200px
+
+website:
+  title: lace_nb
+  page-navigation: true
+  navbar:
+    background: "#0072B2"
+    foreground: white
+    search: true
+  sidebar:
+    style: floating
+    collapse-level: 1
+
+metadata-files: [sidebar.yml]

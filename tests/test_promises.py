@@ -1,0 +1,56 @@
+"""What a release offered still works: its names, its flags and its files."""
+
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from lace_nb import Lace, Pack
+from lace_nb.cli import parser
+from lace_nb.surface import PUBLIC, RETURNED, entries
+
+HERE = Path(__file__).parent
+
+
+def surface():
+    for names in (PUBLIC, RETURNED):
+        for module, signature, _, members in entries(names):
+            yield f"{module}.{signature}" if names is PUBLIC else signature
+            yield from (f"{signature.partition('(')[0]}.{member}" for member, _ in members)
+    for name, command in parser()._subparsers._group_actions[0].choices.items():
+        for action in command._actions[1:]:
+            details = f"nargs={action.nargs} default={action.default!r}" + " required" * action.required
+            yield f"lace {name} {' '.join(action.option_strings) or action.metavar} {details}"
+
+
+def test_the_public_surface_is_the_snapshot():
+    assert list(surface()) == (HERE / "public_surface.txt").read_text().splitlines()
+
+
+@pytest.mark.parametrize("recipe", ["compact", "paper"])
+def test_format_1_opens_whole_and_goes_on_learning(recipe):
+    folder = HERE / "formats/1"
+    pack, model = Pack.load(folder / "pack.npz"), Lace.load(folder / recipe)
+    assert pack.concepts["lime"] == ["lime trait 0", "lime trait 1", "lime trait 2"] and pack.train_x.shape == (40, 16)
+    assert model.classes == ["lemon", "lime", "plum"] and model.settings.recipe == recipe
+    assert [task.classes for task in model.history] == [["lemon", "lime"], ["plum"]] and model.history[0].curve.ratio
+    assert [(edit.action, edit.label) for edit in model.edits] == [("ban", "lemon")]
+    np.testing.assert_allclose(model.predict_proba(pack), np.load(folder / f"{recipe}.npy"), atol=1e-5)
+    assert model.explain(-pack.test_x[0]).unfamiliar
+    model.learn(pack.select(["fig"]))
+    assert model.evaluate(pack).accuracy == 100
+
+
+def test_the_wheel_holds_the_data_and_the_types(root, tmp_path):
+    copy = tmp_path / "source"
+    shutil.copytree(root / "lace_nb", copy / "lace_nb")
+    for name in ("pyproject.toml", "setup.py", "settings.ini", "README.md", "LICENSE"):
+        shutil.copy(root / name, copy)
+    subprocess.run([sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "-w", tmp_path, copy], check=True)
+    shipped = zipfile.ZipFile(*tmp_path.glob("*.whl")).namelist()
+    wanted = [root / "lace_nb/py.typed", *(root / "lace_nb/data").glob("*.*")]
+    assert {path.relative_to(root).as_posix() for path in wanted} <= set(shipped)
