@@ -89,16 +89,18 @@ def view_concept(model: Model, concept: str, gallery: Gallery | None, count: int
 def _plot(view: ConceptView, ax: "Axes | None") -> "Figure":
     from lace_nb.drawing import BLUE, bars, canvas, plain
 
-    shown, width = list(view.classes)[:7], max(len(view.strongest), 3)
-    figure, ax = canvas(ax, 8, 1.5 + (18 / width if view.strongest else 0.36 * max(len(shown), 1)))
-    ax.set_title("\n".join(plain(line, 80 if view.strongest else 52) for line in view._facts()), fontsize=10)
-    if not view.strongest:
-        bars(ax, shown, [view.classes[label] for label in shown], BLUE)
-        ax.set_xlabel("weight")
+    examples, width = view.strongest + view.weakest[::-1], max(len(view.strongest), 3)
+    pictured = any(example.picture for example in examples)
+    rows = [(example.name, example.score) for example in examples] or list(view.classes.items())[:7]
+    figure, ax = canvas(ax, 8, 1.5 + (18 / width if pictured else 0.34 * max(len(rows), 1)))
+    ax.set_title("\n".join(plain(line, 80 if pictured else 52) for line in view._facts()), fontsize=10)
+    if not pictured:
+        bars(ax, [name for name, _ in rows], [value for _, value in rows], BLUE)
+        ax.set_xlabel("score" if examples else "weight")
         return figure
     ax.axis("off")
     for name, examples, bottom in [("strongest", view.strongest, 0.5), ("weakest", view.weakest, 0)]:
         strip = ax.inset_axes((0.03, bottom, 0.97, 0.49), ylabel=name)
-        captions = [f"{e.score:+.1f}" + f" {e.name}" * (e.picture is None) for e in examples]
+        captions = [f"{example.score:+.1f}" for example in examples]
         draw_strip(strip, [example.picture for example in examples], captions, width)
     return figure

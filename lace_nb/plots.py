@@ -54,7 +54,7 @@ def plot_task(model: Lace, task: int, ax: Axes | None = None, *, top: int = 8) -
         raise LaceError(f"the model has {len(model.history)} task(s), so there is no task {task}")
     report = model.history[task - 1]
     shown = _ranked(report.records, "kept")[:top] + _ranked(report.records, "pruned")[:top]
-    height = max(3.2, 1.3 + 0.33 * len(shown))
+    height = max(3.2, 1.3 + 0.37 * len(shown))
     if ax is None and report.curve is not None:
         ax, beside = new_figure(10, height).subplots(1, 2)
         report.curve.plot(beside)
