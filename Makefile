@@ -54,11 +54,12 @@ lint: setup
 text: setup
 	mkdir -p _text
 	$(BIN)/jupytext --quiet --to ../_text//py:percent --opt notebook_metadata_filter=-all $(NOTEBOOKS)
+	touch _text/applied
 
-nbs/%.ipynb: _text/%.py
-	$(BIN)/jupytext --quiet --update --to ipynb --output $@ $<
+_text/applied: $(TEXTS)
+	$(if $?,$(BIN)/jupytext --quiet --update --from ../_text//py:percent --to ../nbs//ipynb $? && touch $@)
 
-export: setup $(TEXTS:_text/%.py=nbs/%.ipynb)
+export: setup _text/applied
 	$(BIN)/ruff check --quiet --select I --fix nbs
 	$(BIN)/ruff format --quiet
 	$(BIN)/nbdev-export

@@ -28,7 +28,9 @@ class Reach:
     def including(self, x: Rows, y: Tensor, means: Tensor) -> Self:
         "With a task's images counted too. `means` are that task's own."
         n = class_counts(y, len(means))[y]
-        distance = torch.cat([(rows - means[y[where]]).norm(dim=1) for where, rows in pieces(x)])
+        distance = means.new_empty(len(y))
+        for where, rows in pieces(x):
+            distance[where] = (rows - means[y[where]]).norm(dim=1)
         fresh = (distance * ((n + 1) / (n - 1).clamp(min=1)).sqrt())[n > 1].cpu().double()
         return type(self)(self.count + len(fresh), self.total + float(fresh.sum()), self.squares + float(fresh @ fresh))
 

@@ -7,7 +7,9 @@ format:
     theme: default
     css: styles.css
     toc: true
-    html-math-method: katex
+    html-math-method:
+      method: katex
+      url: https://cdn.jsdelivr.net/npm/katex@0.16/dist/
     code-overflow: wrap
     grid:
       body-width: 980px

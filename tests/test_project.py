@@ -71,6 +71,7 @@ def test_every_page_is_in_the_sidebar_and_its_links_lead_somewhere(root):
     assert sorted(re.findall(r"\w+\.ipynb", (root / "nbs/sidebar.yml").read_text())) == [page.name for page in pages]
     for page in pages:
         cells = json.loads(page.read_bytes())["cells"]
+        assert re.fullmatch(r"# .*\n\n> .*", "".join(cells[0]["source"])), "the site drops the rest of a title cell"
         prose = "".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "markdown")
         for target in re.findall(r"\]\((?!http)([\w/]+\.\w+)", prose):
             assert (page.parent / target).exists(), f"{page.name} links to {target}"
