@@ -132,8 +132,8 @@ def _model_folder(name: str) -> Path:
     return folder
 
 # %% ../nbs/311_encoders.ipynb #aacac568
-class TransformersEncoder:
-    "A SigLIP or CLIP model, by its Hugging Face name or its folder."
+class _Checkpoint:
+    "A transformers checkpoint whose parts load on first use."
 
     def __init__(self, name: str, device: torch.device) -> None:
         self.name, self.device = name, device
@@ -180,6 +180,10 @@ class TransformersEncoder:
                 raise LaceError(f"{self.name!r} lacks weights for its {tower} tower")
             self._towers[tower] = model.to(self.device).eval(), output
         return self._towers[tower]
+
+# %% ../nbs/311_encoders.ipynb #2bd9f7d6
+class TransformersEncoder(_Checkpoint):
+    "A SigLIP or CLIP model, by its Hugging Face name or its folder."
 
     def _run(self, tower: str, inputs: Tensor) -> Tensor:
         model, output = self._tower(tower)

@@ -181,8 +181,38 @@ class _Inspector(_Predictor):
             else view_concept(self._model, concept, self._gallery(images, pictures=pictures), top)
         )
 
+# %% ../nbs/301_learner.ipynb #c12db5c2
+class _Saver(_Inspector):
+    def save(self, folder: PathLike, *, overwrite: bool = False) -> None:
+        "Save atomically. A model in `folder` that this one did not grow from is replaced only if `overwrite`."
+        self._versions.add(save_model(self._model, Path(folder).expanduser(), self._versions, overwrite=overwrite))
+
+    @classmethod
+    def restore(cls, folder: PathLike) -> Self:
+        "Put the version before the last save back into `folder`, and load it."
+        restore_model(Path(folder).expanduser())
+        return cls.load(folder)
+
+    @classmethod
+    def load(
+        cls,
+        folder: PathLike,
+        *,
+        encoder: str | Encoder | None = None,  # the same encoder, if it has moved or is an object of your own
+        device: str | torch.device = "auto",
+        cache: bool | PathLike = True,
+    ) -> Self:
+        "The model saved in `folder`."
+        lace = cls(encoder, device=device, cache=cache)
+        lace._model, version = load_model(Path(folder).expanduser(), lace.device)
+        lace._versions.add(version)
+        if lace._encoder is not None and lace._encoder.name != lace.encoder:
+            lace._space().embedder()
+            lace._model = replace(lace._model, encoder=lace._encoder.name)
+        return lace
+
 # %% ../nbs/301_learner.ipynb #f1c8b8e3
-class Lace(_Inspector):
+class Lace(_Saver):
     "An image classifier that learns new classes without old images, and gives its reasons."
 
     def learn(
@@ -225,34 +255,6 @@ class Lace(_Inspector):
     def remove_class(self, label: str) -> None:
         "Forget a class. Its concepts stay in the bank."
         self._model = edits.remove_class(self._model, label)
-
-    def save(self, folder: PathLike, *, overwrite: bool = False) -> None:
-        "Save atomically. A model in `folder` that this one did not grow from is replaced only if `overwrite`."
-        self._versions.add(save_model(self._model, Path(folder).expanduser(), self._versions, overwrite=overwrite))
-
-    @classmethod
-    def restore(cls, folder: PathLike) -> Self:
-        "Put the version before the last save back into `folder`, and load it."
-        restore_model(Path(folder).expanduser())
-        return cls.load(folder)
-
-    @classmethod
-    def load(
-        cls,
-        folder: PathLike,
-        *,
-        encoder: str | Encoder | None = None,  # the same encoder, if it has moved or is an object of your own
-        device: str | torch.device = "auto",
-        cache: bool | PathLike = True,
-    ) -> Self:
-        "The model saved in `folder`."
-        lace = cls(encoder, device=device, cache=cache)
-        lace._model, version = load_model(Path(folder).expanduser(), lace.device)
-        lace._versions.add(version)
-        if lace._encoder is not None and lace._encoder.name != lace.encoder:
-            lace._space().embedder()
-            lace._model = replace(lace._model, encoder=lace._encoder.name)
-        return lace
 
 # %% ../nbs/301_learner.ipynb #13f1d2e0
 def _labels(probabilities: NDArray[np.float32], classes: list[str]) -> list[str | None]:

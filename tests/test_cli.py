@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +11,7 @@ import pytest
 from PIL import Image
 
 from lace_nb import Lace, LaceError, load_sample
+from lace_nb.cli import main
 from lace_nb.sample import sample_images
 
 
@@ -46,6 +48,18 @@ def test_a_terminal_without_accents(lace, tmp_path, monkeypatch):
     replace(pack, class_names=np.array(["crème", "りんご"])).save(tmp_path / "pack.npz")
     monkeypatch.setenv("PYTHONIOENCODING", "ascii")
     assert r"cr\xe8me" in lace("learn", "model", "pack.npz").stdout
+
+
+def test_a_missing_extra_is_named(monkeypatch, capsys, tmp_path):
+    commands = {
+        "llm": ["concepts", "lemon", "--llm", "name", "--base-url", "http://127.0.0.1:9/v1", "--out", "concepts.json"],
+        "datasets": ["bench", "hf:owner/name"],
+    }
+    monkeypatch.chdir(tmp_path)
+    for module in ("openai", "datasets"):
+        monkeypatch.setitem(sys.modules, module, None)
+    for extra, command in commands.items():
+        assert main(command) == 2 and f'pip install ".[{extra}]"' in capsys.readouterr().err
 
 
 def test_bench_prints_json(lace, tmp_path):
