@@ -222,10 +222,12 @@ class FastEncoder(TransformersEncoder):
         return FAST + super().fingerprint
 
     def embed_images(self, pixels: Tensor) -> Tensor:
-        (model, output), patch = self._tower("image"), self._config.vision_config.patch_size
-        side = patch * max(1, round(pixels.shape[-1] / patch * 5 / 7))
+        (model, output), step = self._tower("image"), self._config.vision_config.patch_size
+        side = step * max(1, round(pixels.shape[-1] / step * 11 / 14))
         small = torch.nn.functional.interpolate(pixels, (side, side), mode="bicubic", antialias=True)
-        return _inferred(lambda x: getattr(model(x, interpolate_pos_encoding=True), output), small, self.device)
+        native = getattr(torch.cpu, "get_capabilities", dict)().get("avx512_bf16", False)
+        with torch.autocast("cpu", torch.bfloat16, enabled=bool(native)):
+            return _inferred(lambda x: getattr(model(x, interpolate_pos_encoding=True), output), small, self.device)
 
 # %% ../nbs/311_encoders.ipynb #d6e7200e
 class OpenClipEncoder:
