@@ -12,9 +12,9 @@ format:
       url: https://cdn.jsdelivr.net/npm/katex@0.16/dist/
     code-overflow: wrap
     grid:
-      body-width: 980px
-      sidebar-width: 290px
-      margin-width: 200px
+      body-width: 1100px
+      sidebar-width: 260px
+      margin-width: 160px
 
 website:
   title: lace_nb
