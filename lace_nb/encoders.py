@@ -225,7 +225,7 @@ class FastEncoder(TransformersEncoder):
         (model, output), step = self._tower("image"), self._config.vision_config.patch_size
         side = step * max(1, round(pixels.shape[-1] / step * 11 / 14))
         small = torch.nn.functional.interpolate(pixels, (side, side), mode="bicubic", antialias=True)
-        native = getattr(torch.cpu, "get_capabilities", dict)().get("avx512_bf16", False)
+        native = hasattr(torch.cpu, "get_capabilities") and torch.cpu.get_capabilities().get("avx512_bf16")
         with torch.autocast("cpu", torch.bfloat16, enabled=bool(native)):
             return _inferred(lambda x: getattr(model(x, interpolate_pos_encoding=True), output), small, self.device)
 
