@@ -9,8 +9,9 @@ else
 TORCH ?= torch==2.14.1 torchvision==0.29.1
 endif
 
-# No notebook may download a model, or save a progress bar.
-NOTEBOOK_ENV := OMP_NUM_THREADS=1 HF_HUB_OFFLINE=1 TQDM_DISABLE=1
+# No notebook may download a model, lean on one that this machine has, or save a progress bar.
+SCRATCH := "$(CURDIR)/.venv/scratch"
+NOTEBOOK_ENV := OMP_NUM_THREADS=1 TQDM_DISABLE=1 HF_HUB_OFFLINE=1 HF_HOME=$(SCRATCH) LACE_CACHE=$(SCRATCH)
 NOTEBOOKS := $(wildcard nbs/*.ipynb)
 TEXTS := $(wildcard _text/*.py)
 
