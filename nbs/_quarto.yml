@@ -10,6 +10,9 @@ format:
     html-math-method:
       method: katex
       url: https://cdn.jsdelivr.net/npm/katex@0.16/dist/
+    # Quarto adds require.js to any page with an HTML output, and KaTeX would register there and render nothing.
+    include-before-body:
+      text: <script>window.define = undefined</script>
     code-overflow: wrap
     grid:
       body-width: 1100px
