@@ -57,7 +57,11 @@ def learn(args: Namespace) -> None:
 def _edit(args: Namespace, change: Callable[[Lace], None]) -> None:
     model = _update(args.model, lambda: saved_model(args), change)
     edit = model.edits[-1]
-    print(edit, *([model.profile(edit.label)] if edit.concept and edit.label else []), sep="\n")
+    print(edit)
+    if edit.concept and edit.label:
+        print(profile := model.profile(edit.label))
+        if edit.action == "add" and edit.concept not in profile.weights:
+            print(f"{edit.concept!r} has no weight for now. It stays on offer, and a later task may give it some.")
 
 
 def ban(args: Namespace) -> None:

@@ -82,7 +82,7 @@ def _client(address: _Address, timeout: float, retries: int) -> Any:
     try:
         import openai
     except ImportError as error:
-        raise LaceError('an endpoint needs the llm extra: pip install ".[llm]"') from error
+        raise LaceError('an endpoint needs the llm extra: pip install "lace_nb[llm]"') from error
     if not re.fullmatch(r"[ -~]*", _key()):
         raise LaceError("$OPENAI_API_KEY holds a line break or a character that no key has; set it again")
     limits = openai.Timeout(timeout, connect=min(timeout, 10))

@@ -161,8 +161,8 @@ def _choose_method(method: str, n: int, k: int, classes: int, memory: float) -> 
     if (needed := whole if method in ("block", "trace") else common) > memory:
         remedy = "use method='diagonal'" if common <= memory else "use fewer rows or columns"
         raise LaceError(
-            f"method={method!r} needs about {needed / 1e9:.3g} GB of memory for {n} rows, {k} columns and {classes} "
-            f"classes, and {memory / 1e9:.3g} GB is allowed; {remedy}"
+            f"method={method!r} needs about {needed / 1e9:,.4g} GB of memory for {n} rows, {k} columns and {classes} "
+            f"classes, and {memory / 1e9:,.4g} GB is allowed; {remedy}"
         )
     return method
 

@@ -37,9 +37,10 @@ def geometry(statistics: Statistics) -> Geometry:
     centre = statistics.means.mean(0)
     means = statistics.means - centre
     values, axes = eigh(statistics.scatter)
+    values = values * (values > 1e-6 * values[-1])  # with few images, most are zero but for rounding
     imagined = (means.square().sum() / max(1, len(means) - 1) / 2).clamp(min=1e-3)
     level = (values.sum() + imagined) / (statistics.degrees + 1) / len(centre)
-    variances = values.clamp(min=0) / statistics.degrees if statistics.degrees else level.expand_as(values)
+    variances = values / statistics.degrees if statistics.degrees else level.expand_as(values)
     return Geometry(centre, axes, variances, level, means @ axes)
 
 # %% ../nbs/201_discriminant.ipynb #e964a379
@@ -89,7 +90,7 @@ def _trials(
     shrunk, counts = g.shrunk(a), statistics.counts
     z, tau, ratio = g.means / shrunk.sqrt(), names * shrunk.sqrt(), g.variances / shrunk
     theta = (
-        1 / (1 - (1 - a) * ratio.sum() / statistics.degrees.clamp(min=1)).clamp(min=0.01) if statistics.degrees else 1
+        1 / (1 - (1 - a) * ratio.sum() / statistics.degrees.clamp(min=1)).clamp(min=1e-4) if statistics.degrees else 1
     )
     noise = theta * ratio.sum() / counts * (1 - 1 / len(z))
     signal = (z.square().sum(1) - noise).mean().clamp(min=1)

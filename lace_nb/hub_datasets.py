@@ -25,7 +25,7 @@ def _library(offline: bool) -> Iterator[Any]:
     try:
         import datasets
     except ImportError as error:
-        raise LaceError('Hugging Face datasets need the datasets extra: pip install ".[datasets]"') from error
+        raise LaceError('Hugging Face datasets need the datasets extra: pip install "lace_nb[datasets]"') from error
     before = datasets.config.HF_HUB_OFFLINE
     datasets.config.HF_HUB_OFFLINE = before or offline
     try:

@@ -55,7 +55,7 @@ def _enable_heic(content: bytes, name: str) -> None:
         try:
             import pillow_heif
         except ImportError as error:
-            raise LaceError(f'{name}: HEIC photos need the heic extra: pip install ".[heic]"') from error
+            raise LaceError(f'{name}: HEIC photos need the heic extra: pip install "lace_nb[heic]"') from error
         pillow_heif.register_heif_opener()
 
 # %% ../nbs/304_images.ipynb #88b9f15b

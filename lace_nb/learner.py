@@ -100,7 +100,9 @@ class _Holder:
         return self._model.bottleneck
 
     def __repr__(self) -> str:
-        counts = f"{len(self.classes)} classes, {len(self.concepts)} concepts, {len(self.history)} tasks"
+        nouns = ("class", "classes"), ("concept", "concepts"), ("task", "tasks")
+        sizes = len(self.classes), len(self.concepts), len(self.history)
+        counts = ", ".join(f"{size} {noun[size != 1]}" for size, noun in zip(sizes, nouns))
         return f"Lace({counts}, recipe={self.settings.recipe!r}, encoder={self.encoder!r})"
 
     def _space(self, pack: Pack | None = None) -> Space:

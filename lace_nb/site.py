@@ -20,7 +20,8 @@ def show_source(cell: Any) -> None:
     if not lines or cell.directives_.keys() & {"hide", "default_exp"}:
         del cell["source"]
     elif all(re.match(r"\s*(import|from) |if TYPE_CHECKING|\s+\w+,$|\)$", line) for line in lines):
-        cell.source = f'#| code-fold: true\n#| code-summary: "imports"\n{cell.source}'
+        summary = "imports" if "export" in cell.directives_ else "imports for the examples"
+        cell.source = f'#| code-fold: true\n#| code-summary: "{summary}"\n{cell.source}'
     elif "export" in cell.directives_:
         cell.source = f"#| classes: exported\n{cell.source}"
 

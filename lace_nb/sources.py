@@ -100,7 +100,7 @@ def _from_items(items: list[Any]) -> Source:
             path = Path(item).expanduser()
             images += find_images(path) if path.is_dir() else [path]
         else:
-            raise LaceError(f"images must be paths, PIL images or embeddings; got a {type(item).__name__}")
+            raise LaceError(f"images must be paths, PIL images or embeddings; got {type(item).__name__}")
     return Source([f"image {i}" if isinstance(im, Image.Image) else str(im) for i, im in enumerate(images)], images)
 
 # %% ../nbs/305_sources.ipynb #e426b8b2

@@ -60,13 +60,14 @@ class Named:
 
 # %% ../nbs/203_sparse_head.ipynb #79a272ed
 def named_scores(black_box: Discriminant, centred_text: Tensor) -> Named:
-    "The scores of centred text embeddings, (k, d), over the discriminant's Gaussians."
+    "The scores of centred text embeddings, (k, d)."
     g = black_box.geometry
     along = centred_text @ g.axes
     directions = along * black_box.root
     variance = directions.square().sum(1) + (along @ g.means.T).square().mean(1)
     directions = directions * variance.clamp(min=1e-12).rsqrt()[:, None]
-    return Named(directions, directions @ black_box.means.T, directions @ directions.T)
+    means = (black_box.means + g.means / black_box.root) / 2
+    return Named(directions, directions @ means.T, directions @ directions.T)
 
 # %% ../nbs/203_sparse_head.ipynb #10470136
 NAMED_Q, RIDGE = 0.3, 0.01

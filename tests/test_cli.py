@@ -59,7 +59,7 @@ def test_a_missing_extra_is_named(monkeypatch, capsys, tmp_path):
     for module in ("openai", "datasets"):
         monkeypatch.setitem(sys.modules, module, None)
     for extra, command in commands.items():
-        assert main(command) == 2 and f'pip install ".[{extra}]"' in capsys.readouterr().err
+        assert main(command) == 2 and f'pip install "lace_nb[{extra}]"' in capsys.readouterr().err
 
 
 def test_bench_prints_json(lace, tmp_path):
