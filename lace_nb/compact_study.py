@@ -47,14 +47,15 @@ def controls(packs: dict[str, Pack]) -> Rows:
 # %% ../nbs/908_compact_study.ipynb #2392dc21
 def few_shot(packs: dict[str, Pack]) -> Rows:
     "Accuracy from 1, 2 and 5 images a class, beside two baselines."
-    for name, shots, seed in product(packs, (1, 2, 5), range(3)):
-        pack = packs[name].subset(shots, seed)
+    for name, shots, (size, seed) in product(packs, (1, 2, 5), [*product([None], range(3)), *product([10], range(12))]):
+        drawn = np.random.default_rng(seed).permutation(len(packs[name].class_names))[:size]
+        pack = packs[name].select(sorted(drawn.tolist())).subset(shots, seed)
         means = np.stack([pack.train_x[pack.train_y == c].astype(float).mean(0) for c in range(len(pack.class_names))])
         rivals = {"zero-shot": pack.class_x, "nearest mean": means / np.linalg.norm(means, axis=1, keepdims=True)}
         row = {k: 100 * np.mean((pack.test_x.astype(float) @ v.T).argmax(1) == pack.test_y) for k, v in rivals.items()}
         nameless = replace(pack, class_x=np.random.default_rng(seed).permutation(pack.class_x))
         ours = {"compact": _figures(pack)["accuracy"], "compact, meaningless names": _figures(nameless)["accuracy"]}
-        yield {"pack": name, "images": shots, "seed": seed} | row | ours
+        yield {"pack": name, "classes": len(drawn), "images": shots, "seed": seed} | row | ours
 
 
 STUDIES: dict[str, Study] = {"frontier": frontier, "controls": controls, "few-shot": few_shot}
