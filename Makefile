@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
+export PYTHONPATH := $(CURDIR)
 export PATH := $(BIN):$(PATH)
 
 # torchvision works only with the torch release that it was built for.
@@ -12,10 +13,8 @@ endif
 # No notebook may download a model, lean on one that this machine has, or save a progress bar.
 SCRATCH := "$(CURDIR)/.venv/scratch"
 NOTEBOOK_ENV := OMP_NUM_THREADS=1 TQDM_DISABLE=1 HF_HUB_OFFLINE=1 HF_HOME=$(SCRATCH) LACE_CACHE=$(SCRATCH)
-NOTEBOOKS := $(wildcard nbs/*.ipynb)
-TEXTS := $(wildcard _text/*.py)
 
-.PHONY: setup browser demo test lint docs text export sync data
+.PHONY: setup browser demo test quick lint docs text export sync data
 
 setup: .venv/installed
 
@@ -31,12 +30,16 @@ demo: setup
 # The report is tested in Chromium. If none can be installed, that test says so and skips.
 browser: setup
 	-command -v chromium || command -v chromium-browser || command -v google-chrome || \
-	if [ "$$(id -u)" = 0 ] && command -v apt-get; then apt-get update && apt-get install -y chromium; \
+	if [ "$$(id -u)" = 0 ] && command -v apt-get; then apt-get update && apt-get install -y --no-install-recommends chromium; \
 	else $(BIN)/playwright install chromium; fi
 
 test: lint browser
 	$(NOTEBOOK_ENV) $(BIN)/nbdev_test --n-workers 2
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal -rs
+
+# About a minute: no notebook runs, and no test that is marked slow.
+quick: lint
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal -q -m "not slow"
 
 # Quarto comes from PATH or, failing that, from conda-forge.
 docs: setup
@@ -51,21 +54,17 @@ lint: setup
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 
-# The edit loop without Jupyter: `make text`, edit _text/NAME.py, `make sync NB=NAME`.
+# The edit loop without Jupyter: `make text`, edit the Markdown in _text/, `make sync NB=NAME`.
 text: setup
-	mkdir -p _text
-	$(BIN)/jupytext --quiet --to ../_text//py:percent --opt notebook_metadata_filter=-all $(NOTEBOOKS)
-	touch _text/applied
+	$(BIN)/python -m tools.text
 
-_text/applied: $(TEXTS)
-	$(if $?,$(BIN)/jupytext --quiet --update --from ../_text//py:percent --to ../nbs//ipynb $? && touch $@)
-
-export: setup _text/applied
+export: setup
+	test ! -d _text || $(BIN)/python -m tools.text
 	$(BIN)/ruff check --quiet --select I --fix nbs
 	$(BIN)/ruff format --quiet
 	$(BIN)/nbdev-export
-	$(BIN)/python -c "from lace_nb.site import Path, readme; \
-	Path('README.md').write_text(readme(Path('nbs/index.ipynb')), encoding='utf-8')"
+	$(BIN)/python -m tools.site
+	test ! -d _text || $(BIN)/python -m tools.text
 
 sync: export
 	$(NOTEBOOK_ENV) $(BIN)/nbdev_test --save --n-workers 2 --file-re '$(NB)'
@@ -74,7 +73,4 @@ sync: export
 
 FASHION_MNIST ?= /usr/share/datasets/fashion-mnist
 data: setup
-	$(BIN)/python -c "from lace_nb import cache, embedding, encoders, sample, vocabulary; \
-	embedder = embedding.Embedder(encoders.load_encoder(), cache.Cache()); \
-	vocabulary._build_vocabulary(embedder); sample._build_sample('$(FASHION_MNIST)', embedder); \
-	sample._build_tint(embedder)"
+	$(BIN)/python -m tools.build_data $(FASHION_MNIST)

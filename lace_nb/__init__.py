@@ -5,21 +5,25 @@ __version__ = "0.1.0"
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from . import _moved
+
 if TYPE_CHECKING:
-    from .errors import LaceError, LaceWarning
-    from .learner import Lace
-    from .packs import Pack
+    from ._base.errors import LaceError, LaceWarning
+    from .model.lace import Lace
+    from .inputs.packs import Pack
     from .sample import load_sample
-    from .settings import Settings
+    from ._base.settings import Settings
 
 __all__ = ["Lace", "LaceError", "LaceWarning", "Pack", "Settings", "load_sample"]
 
+_moved.install()
+
 _MODULES = {
-    "Lace": "learner",
-    "LaceError": "errors",
-    "LaceWarning": "errors",
-    "Pack": "packs",
-    "Settings": "settings",
+    "Lace": "model.lace",
+    "LaceError": "_base.errors",
+    "LaceWarning": "_base.errors",
+    "Pack": "inputs.packs",
+    "Settings": "_base.settings",
     "load_sample": "sample",
 }
 

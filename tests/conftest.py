@@ -1,11 +1,14 @@
 import json
+import multiprocessing
 import os
 import subprocess
 import sys
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pytest
+from forked import run_logged
 from PIL import Image
 
 TASKS = {"warm": ["red", "yellow"], "cool": ["blue", "green"], "dark": ["black"]}
@@ -21,13 +24,41 @@ def own_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("LACE_CACHE", str(tmp_path / "cache"))
 
 
-@pytest.fixture
-def lace(tmp_path):
-    """Run `lace` as a process in the test's folder, and check its exit status."""
+@pytest.fixture(scope="session")
+def processes():
+    """Where it can, forks processes from one that has imported the libraries, which saves seconds on each."""
+    if "forkserver" not in multiprocessing.get_all_start_methods():
+        return multiprocessing.get_context("spawn")
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(
+        [
+            "torch",
+            "pandas",
+            "matplotlib.figure",
+            "transformers.models.clip.modeling_clip",
+            "transformers.models.auto.image_processing_auto",
+            "transformers.models.auto.tokenization_auto",
+        ]
+    )
+    return context
 
-    def run(*arguments, status=0):
-        command = [sys.executable, "-m", "lace_nb", *map(str, arguments)]
-        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, env=os.environ)
+
+@pytest.fixture
+def lace(tmp_path, processes):
+    """Run `lace` as a process in the test's folder, and check its exit status. A `cold` one imports everything anew."""
+
+    def run(*arguments, status=0, cold=False):
+        arguments = [*map(str, arguments)]
+        if cold:
+            command = [sys.executable, "-m", "lace_nb", *arguments]
+            done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        else:
+            with TemporaryDirectory() as logs:
+                child = processes.Process(target=run_logged, args=(arguments, tmp_path, dict(os.environ), Path(logs)))
+                child.start()
+                child.join()
+                output = (Path(logs, name).read_text() for name in ("stdout", "stderr"))
+                done = subprocess.CompletedProcess(arguments, child.exitcode, *output)
         assert done.returncode == status, done.stderr
         assert "Traceback" not in done.stderr
         return done

@@ -10,7 +10,7 @@ import signal
 import sys
 from pathlib import Path
 
-from lace_nb import changing, cli  # noqa: F401  (imported once, before the forks)
+from lace_nb import Lace, cli  # noqa: F401  (imported once, before the forks)
 
 STAGES = {"gather", "choose", "discriminant", "refit", "_serialise"}
 WRITES = {"fsync", "replace", "rename", "unlink", "mkdir", "flock", "write"}

@@ -10,6 +10,8 @@ from playwright.sync_api import sync_playwright
 
 from lace_nb import load_sample
 
+pytestmark = pytest.mark.slow
+
 RISKY = '<script>alert("class")</script>'
 
 

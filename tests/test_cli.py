@@ -16,7 +16,7 @@ from lace_nb.sample import sample_images
 
 
 def test_demo(lace, tmp_path):
-    lines = lace("demo", "--out", "out").stdout.splitlines()
+    lines = lace("demo", "--out", "out", cold=True).stdout.splitlines()
     assert [line.split()[0] for line in lines[1:6]] == list("12345")
     assert float(lines[5].split("%")[0].split()[-1]) > 75
     assert len(Lace.load(tmp_path / "out/model").classes) == 10
@@ -47,7 +47,7 @@ def test_a_terminal_without_accents(lace, tmp_path, monkeypatch):
     pack = load_sample().select([0, 1]).subset(2)
     replace(pack, class_names=np.array(["crème", "りんご"])).save(tmp_path / "pack.npz")
     monkeypatch.setenv("PYTHONIOENCODING", "ascii")
-    assert r"cr\xe8me" in lace("learn", "model", "pack.npz").stdout
+    assert r"cr\xe8me" in lace("learn", "model", "pack.npz", cold=True).stdout
 
 
 def test_a_missing_extra_is_named(monkeypatch, capsys, tmp_path):
@@ -83,6 +83,7 @@ def test_a_mistake_exits_2_and_leaves_no_model(lace, photos, arguments, cause):
     assert not (photos / "model").exists()
 
 
+@pytest.mark.slow
 def test_the_default_encoder_gives_the_samples_embeddings():
     sample, model = load_sample(), Lace()
     try:
@@ -128,7 +129,7 @@ def test_bench_embeds_a_folder_resumes_and_takes_a_method_of_your_own(lace, phot
     for task in ("warm", "cool", "dark"):
         shutil.copytree(photos / task, photos / "data/train", dirs_exist_ok=True)
     shutil.copytree(photos / "test", photos / "data/test")
-    (photos / "mine.py").write_text("from lace_nb.protocol import maker\nmethod = maker('ncm')")
+    (photos / "mine.py").write_text("from lace_nb.bench.protocol import maker\nmethod = maker('ncm')")
     flags = "bench data --split B3-Inc2 --per-class 2 --views 1 --out runs.jsonl --json --encoder".split()
     [first] = json.loads(lace(*flags, tiny_encoder, "--method", "ncm").stdout)
     again, own = json.loads(lace(*flags, tiny_encoder, "--method", "ncm", "mine:method").stdout)

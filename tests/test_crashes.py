@@ -29,6 +29,7 @@ def tasks(tmp_path):
 
 
 @posix
+@pytest.mark.slow
 @pytest.mark.parametrize("first", [False, True], ids=["adding a task", "creating the model"])
 def test_killed_at_every_step(tmp_path, tasks, first):
     if first:

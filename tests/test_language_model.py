@@ -12,10 +12,12 @@ from pathlib import Path
 import pytest
 import torch
 
-from lace_nb.cache import Cache
-from lace_nb.chat import Endpoint, LocalChat
-from lace_nb.errors import LaceError
+from lace_nb._base.errors import LaceError
+from lace_nb.inputs.cache import Cache
+from lace_nb.inputs.chat import Endpoint, LocalChat
 from lace_nb.language_model import LanguageModel
+
+pytestmark = pytest.mark.slow
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 STORY = [{"role": "user", "content": "Begin a story, but not with Once upon a time."}]

@@ -6,75 +6,86 @@ import re
 import shutil
 import subprocess
 import sys
+from graphlib import TopologicalSorter
+from importlib.util import resolve_name
 from pathlib import Path
 
-from lace_nb.site import readme
-
-LAYERS = {
-    "base": "errors settings tensors streams files drawing tables adam",
-    "method": "bottleneck alignment prototypes attribution axioms rankings "
-    "softmax leave_one_out diagonal cv tasks paper statistics discriminant expected_loss sparse_head "
-    "concept_layer shortlist compact metrics familiarity erasure",
-    "inputs": "names images folders manifests sources encoders cache embedding sharding packs sample "
-    "concepts chat language_model vocabulary filters candidates packing "
-    "splits synsets downloads layouts hub_datasets datasets bench_data",
-    "workflow": "learner history model store explain space edits evaluation baselines gallery profiles concept_view",
-    "surfaces": "plots widgets report demo options changing asking preparing measuring cli __main__ "
-    "protocol results benchmarks estimator_study pruning_study compact_study plain_loops scale speed "
-    "surface site",
-}
-LEVEL = {module: level for level, modules in enumerate(LAYERS.values()) for module in modules.split()}
+from tools.site import readme
 
 
-def modules(root):
-    return {path.stem: path for path in (root / "lace_nb").glob("*.py") if path.stem not in ("__init__", "_modidx")}
+def imports(root):
+    """Each module's name, below `lace_nb`, and those of the modules that it imports."""
+    paths = {".".join(p.relative_to(root / "lace_nb").with_suffix("").parts): p for p in root.glob("lace_nb/**/*.py")}
+    found = {name: set() for name in paths}
+    for name, path in paths.items():
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.ImportFrom):
+                package = f"lace_nb.{name}".rpartition(".")[0]
+                module = resolve_name("." * node.level + (node.module or ""), package)
+                targets = [module, *(f"{module}.{alias.name}" for alias in node.names)]
+                found[name] |= {t.removeprefix("lace_nb.") for t in targets if t.startswith("lace_nb.")} & set(paths)
+    return found
 
 
-def imported(path):
-    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-        if isinstance(node, ast.ImportFrom) and (node.level or node.module.startswith("lace_nb")):
-            module = (node.module or "").removeprefix("lace_nb").lstrip(".")
-            yield from [module] if module else [alias.name for alias in node.names if alias.name != "__version__"]
+def layers(root):
+    """Each sub-package, and the others that it imports, directly or through the public modules at the top."""
+    graph, reached = imports(root), {}
+    for name in TopologicalSorter(graph).static_order():
+        reached[name] = {layer for t in graph[name] for layer in ({t.split(".")[0]} if "." in t else reached[t])}
+    found = {}
+    for name in graph:
+        layer, inside, _ = name.partition(".")
+        if inside:
+            found.setdefault(layer, set()).update(reached[name] - {layer})
+    return found
 
 
 def test_the_package_is_what_the_notebooks_export(root, tmp_path):
-    shutil.copytree(root / "nbs", tmp_path / "nbs")
+    for folder in ("nbs", "lace_nb"):
+        shutil.copytree(root / folder, tmp_path / folder, ignore=shutil.ignore_patterns("data", "__pycache__"))
+    for module in tmp_path.glob("lace_nb/**/*.py"):
+        if module.name != "__init__.py":
+            module.unlink()
     shutil.copy(root / "pyproject.toml", tmp_path)
-    (tmp_path / "lace_nb").mkdir()
-    shutil.copy(root / "lace_nb" / "__init__.py", tmp_path / "lace_nb")
     subprocess.run([Path(sys.executable).with_name("nbdev-export")], cwd=tmp_path, check=True)
-    fresh, committed = ({p.name: p.read_bytes() for p in (f / "lace_nb").glob("*.py")} for f in (tmp_path, root))
+    fresh, committed = ({p.relative_to(f): p.read_bytes() for p in f.glob("lace_nb/**/*.py")} for f in (tmp_path, root))
     stale = [name for name in fresh | committed if fresh.get(name) != committed.get(name)]
     assert not stale, "run `make export`, and delete any module that no notebook exports"
 
 
-def test_imports_point_down(root):
-    assert set(modules(root)) == set(LEVEL)
-    for name, path in modules(root).items():
-        assert [other for other in imported(path) if LEVEL[other] > LEVEL[name]] == [], name
+def test_imports_between_the_layers_point_one_way(root):
+    found = layers(root)
+    assert next(TopologicalSorter(found).static_order()) == "_base"  # a circle raises
+    assert found["method"] == {"_base"} and found["compact"] == {"_base", "method"}
 
 
-def test_the_method_neither_prints_nor_writes(root):
-    for name in LAYERS["method"].split():
-        path = modules(root)[name]
-        calls = [node.func for node in ast.walk(ast.parse(path.read_bytes())) if isinstance(node, ast.Call)]
+def test_the_recipes_neither_print_nor_write(root):
+    graph = imports(root)
+    recipes = {name for name in graph if name.startswith(("method.", "compact."))}
+    for name in recipes | {other for recipe in recipes for other in graph[recipe] if "." not in other}:
+        tree = ast.parse((root / "lace_nb" / f"{name.replace('.', '/')}.py").read_bytes())
+        calls = [node.func for node in ast.walk(tree) if isinstance(node, ast.Call)]
         assert not {"print", "open"} & {call.id for call in calls if isinstance(call, ast.Name)}, name
-        assert not {"files", "tables"} & set(imported(path)), name
+        assert "_base.files" not in graph[name], name
 
 
 def test_the_readme_is_the_index_page(root):
     assert (root / "README.md").read_text(encoding="utf-8") == readme(root / "nbs/index.ipynb"), "run `make export`"
 
 
-def test_every_page_is_in_the_sidebar_and_its_links_lead_somewhere(root):
-    pages = sorted((root / "nbs").glob("*.ipynb"))
-    assert sorted(re.findall(r"\w+\.ipynb", (root / "nbs/sidebar.yml").read_text())) == [page.name for page in pages]
-    for page in pages:
+def test_the_sidebar_lists_the_site_and_links_stay_on_it(root):
+    notebooks = {path for path in (root / "nbs").rglob("*.ipynb") if ".ipynb_checkpoints" not in path.parts}
+    site = {path for path in notebooks if "5_internals" not in path.parts}
+    assert {
+        root / "nbs" / name for name in re.findall(r"[\w/]+\.ipynb", (root / "nbs/sidebar.yml").read_text())
+    } == site
+    for page in notebooks:
         cells = json.loads(page.read_bytes())["cells"]
-        assert re.fullmatch(r"# .*\n\n> .*", "".join(cells[0]["source"])), "the site drops the rest of a title cell"
+        assert re.fullmatch(r"# .*\n\n> .*", "".join(cells[0]["source"])), f"the site drops the rest of {page}'s title"
         prose = "".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "markdown")
-        for target in re.findall(r"\]\((?!http)([\w/]+\.\w+)", prose):
-            assert (page.parent / target).exists(), f"{page.name} links to {target}"
+        for link in re.findall(r"\]\((?!http)([\w/.]+\.\w+)", prose):
+            target = (page.parent / link).resolve()
+            assert target.exists() and not (page in site and target in notebooks - site), f"{page} links to {link}"
 
 
 def loaded_by(code):

@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,7 @@ import pytest
 
 from lace_nb import Lace, Pack
 from lace_nb.cli import parser
-from lace_nb.surface import PUBLIC, RETURNED, entries
+from tools.public_api import PUBLIC, RETURNED, entries
 
 HERE = Path(__file__).parent
 
@@ -31,6 +32,15 @@ def test_the_public_surface_is_the_snapshot():
     assert list(surface()) == (HERE / "public_surface.txt").read_text().splitlines()
 
 
+def test_every_released_module_and_exported_name_still_imports():
+    for line in (HERE / "module_paths.txt").read_text().splitlines():
+        module, *names = line.split()
+        starred = {}
+        exec(f"from {module} import *", starred)
+        assert [name for name in names if name not in starred] == [], module
+        assert getattr(import_module("lace_nb"), module.removeprefix("lace_nb.")) is sys.modules[module]
+
+
 @pytest.mark.parametrize("recipe", ["compact", "paper"])
 def test_format_1_opens_whole_and_goes_on_learning(recipe):
     folder = HERE / "formats/1"
@@ -45,12 +55,15 @@ def test_format_1_opens_whole_and_goes_on_learning(recipe):
     assert model.evaluate(pack).accuracy == 100
 
 
-def test_the_wheel_holds_the_data_and_the_types(root, tmp_path):
+@pytest.mark.slow
+def test_the_wheel_holds_the_package_and_no_tool(root, tmp_path):
     copy = tmp_path / "source"
-    shutil.copytree(root / "lace_nb", copy / "lace_nb")
+    for folder in ("lace_nb", "tools"):
+        shutil.copytree(root / folder, copy / folder)
     for name in ("pyproject.toml", "setup.py", "settings.ini", "README.md", "LICENSE"):
         shutil.copy(root / name, copy)
     subprocess.run([sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "-w", tmp_path, copy], check=True)
     shipped = zipfile.ZipFile(*tmp_path.glob("*.whl")).namelist()
-    wanted = [root / "lace_nb/py.typed", *(root / "lace_nb/data").glob("*.*")]
+    wanted = [root / "lace_nb/py.typed", *(root / "lace_nb/data").glob("*.*"), *(root / "lace_nb").rglob("*.py")]
     assert {path.relative_to(root).as_posix() for path in wanted} <= set(shipped)
+    assert all(name.startswith("lace_nb") for name in shipped)

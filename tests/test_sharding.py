@@ -13,6 +13,7 @@ import pytest
 from lace_nb import Pack
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="names Linux's loopback interface")
 def test_two_ranks_resume_and_match_one_process(lace, photos, tiny_encoder):
     for task in ("cool", "dark"):

@@ -1,0 +1,1 @@
+"""Errors, settings, and helpers for tensors, files and plots."""

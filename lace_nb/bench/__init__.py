@@ -1,0 +1,1 @@
+"""The benchmark protocol, baselines, datasets and studies."""

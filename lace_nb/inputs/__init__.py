@@ -1,0 +1,1 @@
+"""From photos, tables and phrases to embeddings."""

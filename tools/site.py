@@ -1,0 +1,39 @@
+"""The processor that keeps the source on the site's pages, and the README. `python -m tools.site` writes that."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+
+def show_source(cell: Any) -> None:
+    "Prepare one cell for Quarto. Exported cells get a blue edge, hidden checks are dropped, and imports are folded."
+    if cell.cell_type != "code" or not cell.get("source"):
+        return
+    lines = [line for line in cell.source.splitlines() if line.strip() and not line.startswith("#|")]
+    if not lines or cell.directives_.keys() & {"hide", "default_exp"}:
+        del cell["source"]
+    elif all(re.match(r"\s*(import|from) |if TYPE_CHECKING|\s+\w+,$|\)$", line) for line in lines):
+        summary = "imports" if "export" in cell.directives_ else "imports for the examples"
+        cell.source = f'#| code-fold: true\n#| code-summary: "{summary}"\n{cell.source}'
+    elif "export" in cell.directives_:
+        cell.source = f"#| classes: exported\n{cell.source}"
+
+
+def readme(index: Path) -> str:
+    "The text of README.md: the index page as Markdown, with links that work from the top of the repository."
+    parts = []
+    for cell in json.loads(index.read_bytes())["cells"]:
+        source = "".join(cell["source"])
+        if cell["cell_type"] == "markdown":
+            parts.append(re.sub(r"\]\((?!http)", "](nbs/", source))
+        elif not re.match(r"# ?\| hide", source):
+            parts += [] if re.match(r"# ?\| echo: false", source) else [f"```python\n{source}\n```"]
+            for output in cell["outputs"]:
+                table = output.get("data", {}).get("text/markdown")
+                parts.append("".join(table) if table else f"```text\n{''.join(output['text'])}```")
+    return "\n\n".join(parts) + "\n"
+
+
+if __name__ == "__main__":
+    Path("README.md").write_text(readme(Path("nbs/index.ipynb")), encoding="utf-8")
