@@ -57,6 +57,7 @@ _MODULES = {old: f"{package}.{old}" for package, modules in _SAME_NAME.items() f
     "tables": "inputs.csv_tables",
 }
 _RENAMED = {
+    "candidates": {"Evidence": "NewClasses"},
     "demo": {"demo": "run_demo"},
     "estimator_study": {"Rows": "Records"},
     "familiarity": {"Reach": "Distances"},

@@ -22,6 +22,7 @@ from ._base.files import PathLike, write_file
 from ._base.settings import Settings
 from ._base.tensors import resolve_device
 from .bench.protocol import GROUPS, VARIANTS, Maker, environment, maker, run, task_classes
+from .inputs.attribute_tables import read_attributes
 from .inputs.cache import Cache, cache_key
 from .inputs.embedding import progress
 from .inputs.packs import Pack
@@ -76,10 +77,13 @@ def benchmark(
     name: str = "data",  # what the tables call the data
     device: str | torch.device = "auto",
     out: PathLike | None = None,  # a result file to resume from and add to
+    truth: Any = None,  # a table of attributes to judge the reasons by; no method sees it
 ) -> Results:
     "Run each method through each split, for each seed."
     _check_pack(pack)
     base, place, file = settings or Settings(), resolve_device(device), Path(out).expanduser() if out else None
+    table = None if truth is None else read_attributes(truth)
+    judged = [] if table is None else [table.to_csv()]
     makers, runs, fingerprint = _makers(methods), [], _fingerprint(pack)
     jobs = list(product([split] if isinstance(split, str) else split, makers, seeds or [base.seed]))
     tasks = {(each, seed): task_classes(len(pack.class_names), each, seed) for each, _, seed in jobs}
@@ -87,10 +91,10 @@ def benchmark(
     for each, method, seed in progress(jobs, len(jobs), "runs"):
         chosen = replace(base, seed=seed, **VARIANTS.get(method, {}))
         described = json.loads(json.dumps(asdict(chosen)))
-        key = cache_key(fingerprint, name, each, method, json.dumps(described | {"seed": None}))[:16]
+        key = cache_key(fingerprint, name, each, method, json.dumps(described | {"seed": None}), *judged)[:16]
         result = next((r for r in _stored(file) if (r["key"], r["seed"]) == (key, seed)), None)
         if result is None:
-            figures = run(makers[method](chosen, place), pack, tasks[each, seed])
+            figures = run(makers[method](chosen, place), pack, tasks[each, seed], table)
             result = {"data": name, "split": each, "method": method, "seed": seed}
             result |= {label: _rounded(value) for label, value in figures.items()}
             result |= {"settings": described, "encoder": pack.encoder, **sizes, "key": key} | environment(place)

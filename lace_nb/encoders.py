@@ -22,6 +22,7 @@ from torch import Tensor
 from ._base.errors import LaceError
 from ._base.settings import DEFAULT_ENCODER, FAST
 from ._base.tensors import resolve_device, unit
+from .inputs.patches import Patches, clip_patches, open_clip_patches, siglip_patches
 
 # %% ../nbs/5_internals/3_inputs/08_encoders.ipynb #9955bf5c
 class Encoder(Protocol):
@@ -191,6 +192,12 @@ class TransformersEncoder:
     def embed_images(self, pixels: Tensor) -> Tensor:
         return self._run("image", pixels)
 
+    def embed_patches(self, image: Image.Image) -> Patches:
+        "The patches of the whole of `image`, from one forward pass."
+        model, side = self._tower("image")[0], self._config.vision_config.image_size
+        pixels = self.prepare(image.resize((side, side), Image.Resampling.BICUBIC))[None].to(self.device)
+        return (siglip_patches if self._config.model_type == "siglip" else clip_patches)(model, pixels)
+
     def embed_texts(self, texts: Sequence[str]) -> Tensor:
         # SigLIP reads its embedding off the last position, so it needs the full-length, unmasked padding it learned on.
         length = self._config.text_config.max_position_embeddings
@@ -257,6 +264,14 @@ class OpenClipEncoder:
 
     def embed_images(self, pixels: Tensor) -> Tensor:
         return _inferred(self._parts[0].encode_image, pixels, self.device)
+
+    def embed_patches(self, image: Image.Image) -> Patches:
+        "The patches of the whole of `image`, from one forward pass."
+        tower = self._parts[0].visual
+        if getattr(tower, "pool_type", None) != "tok" or tower.attn_pool is not None:
+            raise LaceError(f"{self.name!r} is not a CLIP vision transformer, so it gives no maps")
+        square = image.resize(tower.image_size[::-1], Image.Resampling.BICUBIC)
+        return open_clip_patches(tower, self.prepare(square)[None].to(self.device))
 
     def embed_texts(self, texts: Sequence[str]) -> Tensor:
         model, _, tokenizer = self._parts

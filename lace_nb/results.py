@@ -38,6 +38,7 @@ _COLUMNS = {  # each figure's heading and decimal places
     "fit_seconds": ("seconds", 1),
     "stored_bytes": ("MB", 2),
 }
+_REASONS = {"stated_reasons": ("stated", 1), "true_reasons": ("true", 1), "false_reasons": ("false", 1)}  # optional
 
 # %% ../nbs/5_internals/5_bench/07_results.ipynb #35e140b1
 @dataclass(frozen=True, repr=False)
@@ -93,7 +94,9 @@ def _read(path: Path) -> list[dict[str, Any]]:
             runs += [json.loads(line)] if line.strip() else []
             if runs and not {*_GROUP, *_COLUMNS, "seed", "key", "accuracies"} <= runs[-1].keys():
                 raise ValueError("a field is missing")
-            if runs and not all(runs[-1][key] is None or math.isfinite(runs[-1][key]) for key in _COLUMNS):
+            if runs and not all(
+                runs[-1].get(key) is None or math.isfinite(runs[-1][key]) for key in _COLUMNS | _REASONS
+            ):
                 raise ValueError("a figure is not finite")
         except (ValueError, AttributeError, TypeError) as error:
             raise LaceError(f"{path}, line {number}: not a benchmark result ({error})") from error
@@ -113,7 +116,7 @@ def _table(frame: pd.DataFrame) -> pd.DataFrame:
     rows = []
     for names, runs in _groups(frame).items():
         row = dict(zip(_GROUP, names)) | {"seeds": str(len(runs))}
-        for key, (heading, places) in _COLUMNS.items():
+        for key, (heading, places) in (_COLUMNS | {key: _REASONS[key] for key in _REASONS if key in frame}).items():
             values = runs[key].astype(float) / (1e6 if heading == "MB" else 1)
             spread = f" ± {values.std():.1f}" if len(runs) > 1 and heading in ("average", "last") else ""
             # The nudge rounds halves up, whatever their binary form.

@@ -20,13 +20,13 @@ PUBLIC = {
     "lace_nb.widgets": "Explorer budget_slider",
     "lace_nb.report": "write_report",
     "lace_nb.benchmarks": "benchmark",
-    "lace_nb.bench_data": "load_data",
+    "lace_nb.bench_data": "load_data load_truth",
     "lace_nb.results": "Results",
 }
 RETURNED = {  # their fields and methods are public; their constructors and modules are not
     "lace_nb.model.explanations": "Explanation Reason",
     "lace_nb.model.profiles": "Profile ConceptView Example",
-    "lace_nb.model.evaluation": "Evaluation",
+    "lace_nb.model.evaluation": "Evaluation Verdict",
     "lace_nb.method.audit": "Audit",
     "lace_nb.model.history": "History TaskReport Record",
     "lace_nb.model.state": "Edit",

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['BLUE', 'ORANGE', 'GREEN', 'RED', 'PURPLE', 'SKY', 'GREY', 'PALETTE', 'png', 'new_figure', 'canvas', 'save_figure',
-           'plain', 'bars', 'data_url', 'as_html']
+           'plain', 'bars', 'spotlight', 'data_url', 'as_html']
 
 # %% ../../nbs/5_internals/1_base/06_drawing.ipynb #3e17b854
 import base64
@@ -15,9 +15,12 @@ from html import escape
 from pathlib import Path
 from typing import Any, cast
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from numpy.typing import NDArray
+from PIL import Image
 
 from .errors import LaceError
 from .files import PathLike, replacing
@@ -80,6 +83,14 @@ def bars(ax: Axes, texts: Sequence[str], values: Sequence[float], colours: Any, 
     low, high = min([*values, 0]), max([*values, 0])
     margin = 0.22 * (high - low) or 1
     ax.set(xlim=(low - margin * (low < 0), high + margin), ylim=(max(len(texts), 1) - 0.4, -0.6))
+
+# %% ../../nbs/5_internals/1_base/06_drawing.ipynb #fd8f4759
+def spotlight(image: Image.Image, heat: NDArray[np.float32]) -> Image.Image:
+    "`image`, dimmed except where `heat` is high. It is not tinted, since reasons are often about colour."
+    usual = np.median(heat)
+    light = 0.2 + 0.8 * ((heat - usual) / max(heat.max() - usual, 1e-9) / 0.75).clip(0, 1) ** 1.5
+    mask = Image.fromarray((255 * light).astype(np.uint8)).resize(image.size, Image.Resampling.BICUBIC)
+    return Image.composite(image.convert("RGB"), Image.new("RGB", image.size), mask)
 
 # %% ../../nbs/5_internals/1_base/06_drawing.ipynb #9012b3f2
 def data_url(content: bytes, kind: str = "png") -> str:

@@ -41,6 +41,7 @@ class Settings:
     power: int = 3  # paper: the power inside the similarity loss
     sparsity: float = 1e-3  # paper: the weight of the elastic net on the head
     pseudo_features: bool = True  # paper: rehearse old classes from their prototypes
+    looks: int = 32  # compact: the most looks that one class is split into; 1 turns them off
 
     def __post_init__(self) -> None:
         for field in fields(self):
@@ -78,7 +79,7 @@ def _typed(name: str, value: Any, kind: Any) -> Any:
 
 # %% ../../nbs/4_reference/03_settings.ipynb #3e27e696
 def _check_ranges(settings: Settings) -> None:
-    for name in "candidates_per_class l2 reasons shortlist epochs batch_size learning_rate power".split():
+    for name in "candidates_per_class l2 reasons shortlist epochs batch_size learning_rate power looks".split():
         if getattr(settings, name) == 0:
             raise LaceError(f"setting {name} must be above 0")
     for name in ("class_template", "concept_template"):

@@ -9,11 +9,12 @@ __all__ = ['NAMES', 'recognise', 'Dataset', 'load_dataset']
 import json
 import os
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Integral
 from pathlib import Path
 
+import pandas as pd
 from platformdirs import user_data_path
 
 from .._base.errors import LaceError, listing, suggestion, warn
@@ -21,7 +22,7 @@ from .._base.files import PathLike
 from .downloads import ARCHIVES, fetch
 from .hub_datasets import read_hub
 from .imagenet import IMAGENET_100, imagenet_100, in_words
-from .layouts import class_folders, read_layout, signs_of, unslashed
+from .layouts import class_folders, cub_attributes, read_layout, signs_of, unslashed
 from ..inputs.cache import cache_key
 from ..inputs.labels import name_key
 from ..inputs.sources import Source, Splits, shuffled_classes, take
@@ -164,6 +165,7 @@ class Dataset:
     train: Source
     test: Source
     concepts: dict[str, list[str]]  # model-written, for every class; empty if there is no list
+    truth: pd.DataFrame | None = field(default=None, compare=False)  # its own table of attributes, if it has one
 
     @cached_property
     def fingerprint(self) -> str:
@@ -208,12 +210,13 @@ def load_dataset(
     "A benchmark's images, classes and concepts. No image is decoded."
     if per_class is not None and (not isinstance(per_class, Integral) or per_class < 1):
         raise LaceError(f"per_class must be a whole number of at least 1; got {per_class!r}")
-    folder = None if root is None else Path(root).expanduser()
+    folder, truth = None if root is None else Path(root).expanduser(), None
     if name.startswith("hf:"):
         splits = read_hub(name[3:], folder, download=download)
         splits = _renamed(splits, dict(zip(splits.classes, in_words(splits.classes))))
     elif name in NAMES:
-        splits = read_layout(name, _obtain(name, folder or user_data_path("lace_nb") / "datasets", download))
+        folder = _obtain(name, folder or user_data_path("lace_nb") / "datasets", download)
+        splits, truth = read_layout(name, folder), cub_attributes(folder) if name == "cub-200" else None
     else:
         raise LaceError(
             f"there is no dataset {name!r}{suggestion(name, NAMES)}; use {', '.join(NAMES)} or hf:OWNER/NAME"
@@ -226,4 +229,4 @@ def load_dataset(
     train = splits.train
     if per_class is not None:
         train = take(train, sorted(row for rows in shuffled_classes(train, seed) for row in rows[:per_class]))
-    return Dataset(name, splits.classes, train, splits.test, concepts)
+    return Dataset(name, splits.classes, train, splits.test, concepts, truth)

@@ -63,6 +63,8 @@ def fetch(archive: Archive, root: Path) -> Path:
                 utils.download_url(archive.url, staging, archive.file, archive.md5)
                 file = Path(staging, archive.file)
             utils.extract_archive(file, staging)
+            for notes in Path(staging).glob("*.txt"):  # CUB keeps its attributes' names beside its folder
+                notes.rename(Path(staging, archive.folder, notes.name))
             if not folder.exists():  # another process may have finished first
                 Path(staging, archive.folder).rename(folder)
     except (OSError, HTTPException, RuntimeError) as error:

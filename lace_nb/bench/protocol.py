@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
+import pandas as pd
 import torch
 
 from .. import __version__
@@ -25,7 +26,8 @@ from .._base.settings import Settings
 from .baselines import BASELINES, Method
 from ..inputs.packs import Pack
 from ..method.audit import audit
-from ..model.lace import Lace
+from ..model.evaluation import judge
+from ..model.lace import Lace, space_of
 
 # %% ../../nbs/9_benchmarks/01_protocol.ipynb #4db0d041
 def task_classes(classes: int, split: str, seed: int = 1993) -> list[list[int]]:
@@ -111,17 +113,18 @@ def peak_gigabytes() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
 
 # %% ../../nbs/9_benchmarks/01_protocol.ipynb #fa6eb780
-def _audited(method: Method, pack: Pack) -> dict[str, Any]:
+def _audited(method: Method, pack: Pack, truth: pd.DataFrame | None) -> dict[str, Any]:
     names = ("named_accuracy", "top_seven_accuracy", "concepts", "concepts_per_decision", "alignment")
     if not isinstance(method, Lace):
         return dict.fromkeys(names)
     seen = pack.select(method.classes)
-    y = torch.as_tensor(seen.test_y, device=method.device)
-    figures = audit(method.bottleneck, method.embed(seen.test_x), y, method.embed(seen.train_x)).figures()
-    return {name: figures[name] for name in names}
+    x, y = method.embed(seen.test_x), torch.as_tensor(seen.test_y, device=method.device)
+    figures = audit(method.bottleneck, x, y, method.embed(seen.train_x)).figures()
+    verdict = judge(space_of(method).model, x, seen.test_files.tolist(), seen.class_names[seen.test_y].tolist(), truth)
+    return {name: figures[name] for name in names} | verdict.figures()
 
 # %% ../../nbs/9_benchmarks/01_protocol.ipynb #e89511b3
-def run(method: Method, pack: Pack, tasks: list[list[int]]) -> dict[str, Any]:
+def run(method: Method, pack: Pack, tasks: list[list[int]], truth: pd.DataFrame | None = None) -> dict[str, Any]:
     "Teach `method` the `tasks`, and return its figures. Accuracies are in percent."
     blind = replace(pack, test_x=pack.test_x[:0], test_y=pack.test_y[:0], test_files=pack.test_files[:0])
     members = [np.flatnonzero(np.isin(pack.test_y, classes)) for classes in tasks]
@@ -141,4 +144,4 @@ def run(method: Method, pack: Pack, tasks: list[list[int]]) -> dict[str, Any]:
     }
     cost = {"fit_seconds": sum(seconds), "last_task_seconds": seconds[-1], "stored_bytes": stored_bytes(method)}
     curves = {"classes": np.cumsum([len(task) for task in tasks]).tolist(), "accuracies": accuracies, "matrix": matrix}
-    return figures | _audited(method, pack) | cost | curves
+    return figures | _audited(method, pack, truth) | cost | curves

@@ -29,6 +29,7 @@ _COMMANDS = {
     show.report: show.report_arguments,
     edit.ban: edit.ban_arguments,
     edit.add: edit.add_arguments,
+    edit.teach: edit.teach_arguments,
     edit.remove: edit.remove_arguments,
     edit.restore: edit.restore_arguments,
     prepare.concepts: prepare.concepts_arguments,

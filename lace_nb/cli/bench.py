@@ -35,6 +35,7 @@ def _title(args: Namespace, name: str) -> str:
     "The data's name, with what was changed in it."
     notes = [f"{args.per_class} a class"] * bool(args.per_class) + [f"{args.views} views"] * bool(args.views)
     notes += [args.concepts.name] if args.concepts else ["vocabulary"] if args.vocabulary else []
+    notes += ["own attributes"] * (args.truth == "")
     notes += ["language model"] * (args.llm is not None or bool(args.base_url)) + ["shuffled"] * args.shuffled
     return name + f" ({', '.join(notes)})" * bool(notes)
 
@@ -72,6 +73,14 @@ def bench_arguments(parser: ArgumentParser) -> None:
         "--format", choices=["text", "csv", "markdown", "latex"], default="text", help="how to print the table"
     )
     parser.add_argument("--json", action="store_true", help="print JSON")
+    parser.add_argument(
+        "--truth",
+        metavar="FILE",
+        nargs="?",
+        const="",
+        help="judge the reasons by a CSV of classes or images by phrases; without a file, by the dataset's own "
+        "attributes, which every class is then offered",
+    )
     add_dataset(parser)
     add_learning(parser)
 
@@ -80,8 +89,9 @@ def bench(args: Namespace) -> None:
     "Run the class-incremental protocol."
     from lace_nb.bench.compact_study import shuffled
     from lace_nb.bench.protocol import task_classes
-    from lace_nb.bench_data import PAPER_ENCODER, PAPER_SPLITS, data_name, load_data
+    from lace_nb.bench_data import PAPER_ENCODER, PAPER_SPLITS, data_name, load_data, load_truth
     from lace_nb.benchmarks import benchmark
+    from lace_nb.inputs.attribute_tables import read_attributes
 
     name, settings = data_name(args.data), chosen_settings(args)
     if args.paper and name not in PAPER_SPLITS:
@@ -91,10 +101,13 @@ def bench(args: Namespace) -> None:
     methods = _methods(args.method or ["paper" if args.paper else "compact"])
     for split in splits:
         task_classes(10**4, split)  # only its form can be checked before the data is read
+    concepts, truth = chosen_concepts(args), read_attributes(args.truth) if args.truth else None
+    if args.truth == "":
+        truth = load_truth(args.data, args.root)
     pack = load_data(
         args.data,
         args.root,
-        concepts=chosen_concepts(args),
+        concepts=concepts or (list(truth) if args.truth == "" and truth is not None else None),
         per_class=args.per_class,
         views=args.views,
         encoder=chosen_encoder(args, PAPER_ENCODER if args.paper else None),
@@ -111,6 +124,7 @@ def bench(args: Namespace) -> None:
         name=_title(args, name),
         device=args.device,
         out=args.out,
+        truth=truth,
     )
     forms = {
         "text": results.__repr__,

@@ -10,7 +10,18 @@ import json
 from argparse import ArgumentParser, Namespace
 
 from .._base.errors import LaceError
-from .options import LABELLED, add_encoder, add_model, add_plot, add_strict, emit, path, present, saved_model
+from lace_nb.cli.options import (
+    LABELLED,
+    add_encoder,
+    add_model,
+    add_plot,
+    add_strict,
+    add_truth,
+    emit,
+    path,
+    present,
+    saved_model,
+)
 
 # %% ../../nbs/5_internals/6_cli/04_predict.ipynb #62d3973d
 def predict_arguments(parser: ArgumentParser) -> None:
@@ -49,7 +60,7 @@ def explain(args: Namespace) -> None:
         scores = {text: float(value) for text, value in (item.rsplit("=", 1) for item in args.score)}
     except ValueError as error:
         raise LaceError(f"write each --score as CONCEPT=NUMBER; got {args.score}") from error
-    explanation = saved_model(args).explain(args.image, versus=args.versus, scores=scores)
+    explanation = saved_model(args).explain(args.image, versus=args.versus, scores=scores, maps=bool(args.plot))
     present(explanation, explanation.plot, args.plot)
 
 # %% ../../nbs/5_internals/6_cli/04_predict.ipynb #7b5d2623
@@ -58,6 +69,7 @@ def evaluate_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("images", metavar="IMAGES", help=LABELLED)
     parser.add_argument("--out", metavar="FILE", type=path, help="also write every prediction here, as CSV")
     parser.add_argument("--json", action="store_true", help="print JSON")
+    add_truth(parser)
     add_strict(parser)
     add_encoder(parser)
 
@@ -66,7 +78,8 @@ def evaluate(args: Namespace) -> None:
     "Measure a model on labelled images."
     from lace_nb.inputs.csv_tables import to_csv
 
-    result = saved_model(args).evaluate(args.images, strict=args.strict)
+    result = saved_model(args).evaluate(args.images, strict=args.strict, truth=args.truth)
     if args.out:
         emit(to_csv(result.predictions.astype({"probability": float}).round(4)), args.out)
-    print(json.dumps({"images": len(result.predictions), **result.audit.figures()}, indent=1) if args.json else result)
+    figures = {"images": len(result.predictions)} | result.audit.figures() | result.reasons.figures()
+    print(json.dumps(figures, indent=1) if args.json else result)

@@ -15,13 +15,19 @@ from .._base.tensors import precise, unit
 from .lda import Statistics
 
 # %% ../../nbs/5_internals/2_method/06_erasure.ipynb #503bd15e
+_AFFECTED = 0.6  # tuned
+
+
 def _excess(means: Tensor, directions: Tensor, banned: Tensor) -> Tensor:
     "e, (k, C), and zero where nothing is to be corrected."
     scores = directions @ means.T
     excess = (scores - scores.median(1, keepdim=True).values).clamp(min=0) * banned
-    return excess * (excess >= 0.6 * excess.amax(1, keepdim=True))
+    return excess * (excess >= _AFFECTED * excess.amax(1, keepdim=True))
 
 # %% ../../nbs/5_internals/2_method/06_erasure.ipynb #e4542737
+_ALONG, _ELSEWHERE, _IGNORED = 10, 100, 0.3  # tuned: the three constants above
+
+
 def erased(statistics: Statistics, centred_text: Tensor, banned: Tensor | None) -> Statistics:
     "The statistics as they would probably have been without what the `banned` concepts, (k, C), stand for."
     if banned is None or not banned.any():
@@ -38,8 +44,8 @@ def erased(statistics: Statistics, centred_text: Tensor, banned: Tensor | None) 
     shifts = torch.zeros_like(means)
     for c in affected.nonzero()[:, 0].tolist():
         along = directions * excess[:, c, None]
-        noise = 10 * along.T @ along + (100 * along.square().sum() / len(identity) + 1e-12) * identity
+        noise = _ALONG * along.T @ along + (_ELSEWHERE * along.square().sum() / len(identity) + 1e-12) * identity
         shifts[c] = noise @ torch.linalg.solve(total + noise, means[c] - centre)
     shifts = shifts.to(statistics.means)
-    scatter = statistics.scatter + 0.3 * statistics.degrees * shifts.T @ shifts
+    scatter = statistics.scatter + _IGNORED * statistics.degrees * shifts.T @ shifts
     return replace(statistics, means=statistics.means - shifts, scatter=scatter)

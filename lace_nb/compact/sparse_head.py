@@ -31,10 +31,13 @@ def expected_loss(
     return (_exponents(logits, gram, q).logsumexp(1) - logits.diagonal()).mean()
 
 # %% ../../nbs/2_beyond/04_sparse_head.ipynb #60fbd792
+_LEAST_EXPONENT = -40  # derived: much smaller probabilities make subnormal numbers, which are slow
+
+
 def slopes(logits: Tensor, gram: Tensor, q: float | Tensor) -> tuple[Tensor, Tensor]:
     "C times the gradients of R with respect to L and Q."
     exponents = _exponents(logits, gram, q)
-    p = (exponents - exponents.amax(1, keepdim=True)).clamp_(min=-40).softmax(1)  # subnormal numbers are slow
+    p = (exponents - exponents.amax(1, keepdim=True)).clamp_(min=_LEAST_EXPONENT).softmax(1)
     p.diagonal().zero_()
     confusion = q * (p + p.T)
     return p - torch.diag(p.sum(1)), torch.diag(confusion.sum(1)) - confusion
@@ -92,7 +95,7 @@ def text_gaussians(black_box: Discriminant, centred_text: Tensor) -> TextGaussia
     return TextGaussians(directions, directions @ means.T, directions @ directions.T)
 
 # %% ../../nbs/2_beyond/04_sparse_head.ipynb #3d46881e
-NAMED_Q, RIDGE = 0.3, 0.01
+NAMED_Q, RIDGE = 0.3, 0.01  # both tuned
 
 
 def named_gradient(named: TextGaussians, links: Links, weights: Tensor, bias: Tensor) -> tuple[Tensor, Tensor]:
@@ -103,14 +106,18 @@ def named_gradient(named: TextGaussians, links: Links, weights: Tensor, bias: Te
     return by_weights + RIDGE * weights, by_logits.sum(0)
 
 # %% ../../nbs/2_beyond/04_sparse_head.ipynb #69e8a7ee
+_OWN_SHARE = 0.6  # tuned for speed: the share of a class's own mean logit that its bias makes up for
+_BETAS = 0.85, 0.99  # tuned for speed: Adam's memory is short, since there are few steps
+
+
 class HeadSteps:
     "Projected Adam for link weights of `floor` or more, and their bias."
 
     def __init__(self, named: TextGaussians, links: Links, weights: Tensor, bias: Tensor | None, floor: Tensor) -> None:
         self.links, self.floor, self.weights = links, floor, weights.maximum(floor)
-        self.own = 0.6 * named.means[links.concept, links.label]
+        self.own = _OWN_SHARE * named.means[links.concept, links.label]
         self.free = weights.new_zeros(links.shape[1]) if bias is None else bias + self._taken()
-        self.adam = Adam([self.weights, self.free], betas=(0.85, 0.99))
+        self.adam = Adam([self.weights, self.free], betas=_BETAS)
 
     def _taken(self) -> Tensor:
         return self.links.mix(self.own * self.weights, self.own.new_ones(self.links.shape[0], 1))[:, 0]
@@ -124,13 +131,16 @@ class HeadSteps:
         self.weights.clamp_(min=self.floor)
 
 # %% ../../nbs/2_beyond/04_sparse_head.ipynb #44931cc5
+_FIRST_WEIGHT, _RATE = 0.3, 0.3  # tuned for speed
+
+
 def fit_head(
     named: TextGaussians, allowed: Tensor, start: Tensor | None = None, *, steps: int = 30
 ) -> tuple[Tensor, Tensor]:
     "The non-negative (k, C) head on the `allowed` links, and its bias."
     links = Links.of(allowed)
-    weights = (0.3 * allowed if start is None else start)[links.concept, links.label].to(named.means.dtype)
+    weights = (_FIRST_WEIGHT * allowed if start is None else start)[links.concept, links.label].to(named.means.dtype)
     head = HeadSteps(named, links, weights, None, torch.zeros_like(weights))
     for step in range(steps):
-        head.step(*named_gradient(named, links, head.weights, head.bias), 0.3 * (1 - step / steps))
+        head.step(*named_gradient(named, links, head.weights, head.bias), _RATE * (1 - step / steps))
     return links.dense(head.weights), head.bias

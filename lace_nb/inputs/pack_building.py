@@ -16,7 +16,7 @@ import torch
 from .._base.errors import LaceError, listing
 from .._base.settings import Settings
 from ..concepts import Phrases
-from .candidates import Evidence, choose
+from .candidates import NewClasses, choose
 from .embedding import Embedded, Embedder
 from .images import ImageLike
 from .labels import readable
@@ -53,7 +53,7 @@ def concept_table(pack: Pack, phrases: Phrases, embedder: Embedder, settings: Se
 
     if phrases.shared:
         x, names = as_embeddings(pack.train_x), as_embeddings(pack.class_x)
-        evidence = Evidence(classes, class_means(x, torch.tensor(pack.train_y).long(), len(classes)), names, x)
+        evidence = NewClasses(classes, class_means(x, torch.tensor(pack.train_y).long(), len(classes)), names, x)
         by_class = choose(phrases, evidence, {}, embed, settings.candidates_per_class).by_class
     index: dict[str, int] = {}
     pairs = [

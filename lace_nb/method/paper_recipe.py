@@ -130,6 +130,11 @@ class Paper:
         "add": "the paper recipe cannot weigh a concept without images; it has no weight until the next task",
     }
 
+    sparse = False
+
+    def population(self, state: State) -> None:
+        return None
+
     def prototypes(self, state: State) -> Tensor:
         return state.memory["prototypes"]
 

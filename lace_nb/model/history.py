@@ -44,6 +44,7 @@ class TaskReport:
     curve: Curve | None  # the verification behind the pruning
     bank: int  # the number of concepts afterwards
     reasons: dict[str, dict[str, float]] = field(default_factory=dict)  # every class's seven largest weights afterwards
+    looks: dict[str, int] = field(default_factory=dict)  # how many each of its classes has afterwards, if several
 
     def _with(self, status: str) -> list[str]:
         return list(dict.fromkeys(record.concept for record in self.records if record.status == status))
@@ -71,11 +72,13 @@ class TaskReport:
     def __repr__(self) -> str:
         skipped = f" ({self.skipped} skipped)" if self.skipped else ""
         source = f" from {self.records[0].source}" if self.records else ""
+        split = ", ".join(f"{label!r} ({count})" for label, count in list(self.looks.items())[:5])
+        split += f" and {len(self.looks) - 5} more" * (len(self.looks) > 5)
         return (
             f"Task {self.number}: learned {listing(self.classes)} from {self.images} images{skipped}.\n"
             f"Concepts{source}: {len(self.kept)} kept, {len(self.pruned)} pruned, {len(self.reused)} reused, "
             f"{len(self.filtered)} filtered; the model now has {self.bank}."
-        )
+        ) + f"\nClasses with several looks: {split}." * bool(split)
 
     def _repr_html_(self) -> str:
         table = self.to_frame().assign(classes=lambda t: t["classes"].map(", ".join))
@@ -147,7 +150,7 @@ def records(candidates: Candidates, outcome: Outcome, source: str) -> list[Recor
             proposers.setdefault(text, []).append(label)
     kept, found = set(outcome.kept), []
     for j, (text, importance) in enumerate(zip(candidates.new, outcome.importance)):
-        reason = "" if j in kept else "ranked below the verified budget"
+        reason = "" if j in kept else "not seen in the photos, or ranked below the verified budget"
         found.append(Record(text, "pruned" if reason else "kept", proposers.pop(text), source, importance, reason))
     found += [Record(text, "reused", labels, source) for text, labels in proposers.items()]
     dropped: dict[tuple[str, str], list[str]] = {}

@@ -25,10 +25,10 @@ from .._base.files import sync, write_file
 from .._base.settings import Settings
 from ..method.novelty import Distances
 from .history import TaskReport
-from .state import Edit, Model, flatten, unflatten
+from .state import Edit, Lesson, Look, Model, flatten, unflatten
 
 # %% ../../nbs/5_internals/4_model/03_saving.ipynb #5623b9f6
-MODEL_FORMAT = 1
+MODEL_FORMAT = 2
 CURRENT, PREVIOUS = "model.json", "previous.json"
 
 # %% ../../nbs/5_internals/4_model/03_saving.ipynb #f29e1445
@@ -48,14 +48,19 @@ def _tensor_file(manifest: dict[str, Any]) -> str:
 def _serialise(model: Model) -> tuple[dict[str, Any], bytes]:
     if model.state is None:
         raise LaceError("the model has learned nothing yet, so there is nothing to save")
-    tensors = safetensors.torch.save({name: value.cpu() for name, value in flatten(model.state).items()})
+    named = flatten(model.state)
+    if model.lessons:
+        named["lessons.text"] = torch.stack([lesson.text for lesson in model.lessons])
+        named["lessons.means"] = torch.cat([lesson.means for lesson in model.lessons])
+    tensors = safetensors.torch.save({name: value.cpu() for name, value in named.items()})
     manifest = {
         "format": MODEL_FORMAT,
         "encoder": {"name": model.encoder, "fingerprint": model.fingerprint},
         "settings": asdict(model.settings),
         "classes": model.classes,
         "concepts": model.concepts,
-        "proposals": model.proposals,
+        "looks": [asdict(look) for look in model.looks],
+        "lessons": [{"phrase": one.phrase, "classes": one.classes, "counts": one.counts} for one in model.lessons],
         "history": [report.to_json() for report in model.history],
         "edits": [asdict(edit) for edit in model.edits],
         "reach": asdict(model.reach),
@@ -64,18 +69,32 @@ def _serialise(model: Model) -> tuple[dict[str, Any], bytes]:
     return manifest | {"checksum": _checksum(manifest)}, tensors
 
 # %% ../../nbs/5_internals/4_model/03_saving.ipynb #f324cadc
+def _migrated(manifest: dict[str, Any]) -> dict[str, Any]:
+    "`manifest` in today's format. Format 1 had one look a class and no lessons; its tensors need no change."
+    if manifest["format"] > 1:
+        return manifest
+    looks = [{"label": label, "concepts": manifest["proposals"][label]} for label in manifest["classes"]]
+    return manifest | {"looks": looks, "lessons": []}
+
+
 def _deserialise(manifest: dict[str, Any], tensors: bytes, device: torch.device) -> Model:
+    manifest, lessons = _migrated(manifest), []
+    named = {name: value.to(device, copy=True) for name, value in safetensors.torch.load(tensors).items()}
+    if said := manifest["lessons"]:
+        means = named["lessons.means"].split([len(one["counts"]) for one in said])
+        lessons = [Lesson(text=text, means=rows, **one) for one, text, rows in zip(said, named["lessons.text"], means)]
     return Model(
         Settings(**manifest["settings"]),
         manifest["encoder"]["name"],
         manifest["encoder"]["fingerprint"],
         manifest["classes"],
         manifest["concepts"],
-        manifest["proposals"],
+        [Look(**look) for look in manifest["looks"]],
         [TaskReport.from_json(report) for report in manifest["history"]],
-        unflatten({name: value.to(device, copy=True) for name, value in safetensors.torch.load(tensors).items()}),
+        unflatten(named),
         [Edit(**edit) for edit in manifest["edits"]],
         Distances(**manifest["reach"]),
+        lessons,
     )
 
 # %% ../../nbs/5_internals/4_model/03_saving.ipynb #24e7183d
