@@ -4,6 +4,7 @@ import json
 import shutil
 import sys
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -135,3 +136,39 @@ def test_bench_embeds_a_folder_resumes_and_takes_a_method_of_your_own(lace, phot
     again, own = json.loads(lace(*flags, tiny_encoder, "--method", "ncm", "mine:method").stdout)
     assert again == first and own["accuracies"] == first["accuracies"] and first["train_images"] == 20
     assert len((photos / "runs.jsonl").read_text().splitlines()) == 2
+
+
+def test_teach_locate_and_judge(lace, photos, tiny_encoder):
+    for task in ("cool", "dark"):
+        shutil.copytree(photos / task, photos / "warm", dirs_exist_ok=True)
+    lace("learn", "model", "warm", "--concepts", "concepts.json", "--encoder", tiny_encoder)
+    assert "or --table alone" in lace("teach", "model", "a glow", "--shown", "warm/red", status=2).stderr
+    taught = lace(
+        "teach", "model", "a glow", "--shown", "warm/red", "--absent", "warm/blue", "warm/green", "warm/black"
+    )
+    assert "used by 'red'" in taught.stdout
+    (photos / "truth.csv").write_text("class,a glow,a chill\nred,yes,no\nyellow,yes,no\nblue,no,yes\ngreen,no,\n")
+    lace("teach", "model", "--table", "truth.csv")
+
+    model = Lace.load(photos / "model")
+    assert (model.sees([photos / "test/red/0.png", photos / "test/blue/0.png"], "a chill")["a chill"] > 0).tolist() == [
+        False,
+        True,
+    ]
+    assert model.locate(photos / "test/red/0.png", ["a glow", "stripes"])["stripes"].shape == (4, 4)
+    assert "a glow" in model.explain(photos / "test/red/0.png", maps=True).maps
+    with pytest.raises(LaceError, match="needs one photo"):
+        model.locate(model.embed(photos / "test/red/0.png"), "a glow")
+    figures = json.loads(lace("evaluate", "model", "test", "--truth", "truth.csv", "--json").stdout)
+    assert figures["true_reasons"] == 100 and 0 < figures["judged_reasons"] < 100
+
+    (photos / "test/red/0.png").rename(photos / "test/blue/misfiled.png")
+    lace("report", "model", "--images", "test", "--truth", "truth.csv", "--out", "report.html")
+    page = (photos / "report.html").read_text(encoding="utf-8")
+    assert "of them true" in page and "roughly where: a glow" in page
+
+
+def test_an_encoder_without_patches_gives_no_maps():
+    own = SimpleNamespace(name="mine", fingerprint="1")
+    with pytest.raises(LaceError, match="'mine' gives no maps"):
+        Lace(own).locate(Image.new("RGB", (8, 8)), "a glow")

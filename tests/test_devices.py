@@ -4,6 +4,7 @@ import warnings
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from torch.overrides import TorchFunctionMode
@@ -69,12 +70,17 @@ def sample():
 def whole_life(recipe, device, sample, folder):
     model = Lace(recipe=recipe, settings=Settings(epochs=2, holdout=0.2), device=device)
     model.learn(sample.select([0, 1, 2]))
+    if recipe == "compact":  # bags open a second look of a known class
+        model.learn(sample.select(["bag"]), "T-shirt", concepts=sample.concepts["bag"])
+        assert model.profile("T-shirt").looks
     model.save(folder / "model")
     model = Lace.load(folder / "model", device=device)
     with warnings.catch_warnings(action="ignore"):
         model.ban(model.concepts[0])
         model.add_concept("a thick rubber sole", "trousers")
     model.learn(replace(sample, concept_class=sample.concept_class[:0]).select([3, 4]))
+    model.teach(model.concepts[2], shown=sample.train_x[:5], absent=sample.train_x[-5:])
+    model.teach_table(pd.DataFrame({model.concepts[1]: [1, 0]}, ["trousers", "dress"]))
     model.remove_class("dress")
     seen = sample.select([0, 1, 2])
     model.explain(seen.test_x[0], scores={model.concepts[1]: 2})

@@ -42,7 +42,7 @@ def test_every_released_module_and_exported_name_still_imports():
 
 
 @pytest.mark.parametrize("recipe", ["compact", "paper"])
-def test_format_1_opens_whole_and_goes_on_learning(recipe):
+def test_format_1_opens_whole_and_goes_on_learning(recipe, tmp_path):
     folder = HERE / "formats/1"
     pack, model = Pack.load(folder / "pack.npz"), Lace.load(folder / recipe)
     assert pack.concepts["lime"] == ["lime trait 0", "lime trait 1", "lime trait 2"] and pack.train_x.shape == (40, 16)
@@ -52,7 +52,8 @@ def test_format_1_opens_whole_and_goes_on_learning(recipe):
     np.testing.assert_allclose(model.predict_proba(pack), np.load(folder / f"{recipe}.npy"), atol=1e-5)
     assert model.explain(-pack.test_x[0]).unfamiliar
     model.learn(pack.select(["fig"]))
-    assert model.evaluate(pack).accuracy == 100
+    model.save(tmp_path / "model")
+    assert Lace.load(tmp_path / "model").evaluate(pack).accuracy == 100
 
 
 @pytest.mark.slow
@@ -64,6 +65,6 @@ def test_the_wheel_holds_the_package_and_no_tool(root, tmp_path):
         shutil.copy(root / name, copy)
     subprocess.run([sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "-w", tmp_path, copy], check=True)
     shipped = zipfile.ZipFile(*tmp_path.glob("*.whl")).namelist()
-    wanted = [root / "lace_nb/py.typed", *(root / "lace_nb/data").glob("*.*"), *(root / "lace_nb").rglob("*.py")]
+    wanted = [root / "lace_nb/py.typed", *(root / "lace_nb/data").rglob("*.*"), *(root / "lace_nb").rglob("*.py")]
     assert {path.relative_to(root).as_posix() for path in wanted} <= set(shipped)
     assert all(name.startswith("lace_nb") for name in shipped)

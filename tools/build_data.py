@@ -3,6 +3,7 @@
 import gzip
 import json
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +11,16 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from lace_nb import Pack, Settings
+from lace_nb import Lace, Pack, Settings
+from lace_nb._base.drawing import save_figure
+from lace_nb.concepts import Phrases
 from lace_nb.encoders import load_encoder
 from lace_nb.inputs.cache import Cache
 from lace_nb.inputs.embedding import Embedder
 from lace_nb.inputs.labels import readable
-from lace_nb.sample import DATA, sample_images, tint
+from lace_nb.inputs.pack_building import build_pack
+from lace_nb.inputs.sources import gather
+from lace_nb.sample import DATA, load_photos, sample_images, tint
 from lace_nb.vocabulary import Vocabulary
 
 
@@ -71,8 +76,34 @@ def build_vocabulary(embedder: Embedder) -> None:
     np.savez_compressed(DATA / "vocabulary.npz", allow_pickle=False, texts=texts, x=x, **origin)
 
 
+def build_photos(embedder: Embedder) -> None:
+    """Embed the photos. The phrases that belong to no class are there for the course's examples."""
+    phrases, settings = json.loads(Path(__file__).with_name("photo-concepts.json").read_bytes()), Settings()
+    train, test = (gather(DATA / "photos/credits.csv", split=split, labelled=True) for split in ("train", "test"))
+    pack = build_pack(
+        train, test, Phrases("", phrases["classes"]), embedder, settings, classes=list(phrases["classes"])
+    )
+    others = [text for text in dict.fromkeys(phrases["others"]) if text not in pack.concept_texts]
+    replace(
+        pack,
+        train_files=np.array([Path(file).name for file in pack.train_files]),
+        test_files=np.array([Path(file).name for file in pack.test_files]),
+        concept_texts=np.append(pack.concept_texts, others),
+        concept_x=np.vstack([pack.concept_x, embedder.texts(others, settings.concept_template).numpy()]),
+    ).save(DATA / "photos.npz")
+
+
+def build_picture() -> None:
+    """Draw the README's picture. Its maps need the encoder, which no page of the site may load."""
+    model = Lace()
+    model.learn(load_photos())
+    save_figure(model.explain(DATA / "photos/pliers-1.jpg", maps=True).plot(), "nbs/images/explanation.png")
+
+
 if __name__ == "__main__":
     default = Embedder(load_encoder(), Cache())
     build_vocabulary(default)
     build_sample(Path(sys.argv[1]), default)
     build_tint(default)
+    build_photos(default)
+    build_picture()

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['BLUE', 'ORANGE', 'GREEN', 'RED', 'PURPLE', 'SKY', 'GREY', 'PALETTE', 'png', 'new_figure', 'canvas', 'save_figure',
-           'plain', 'bars', 'spotlight', 'data_url', 'as_html']
+           'plain', 'bars', 'spotlight', 'photo_rows', 'data_url', 'as_html']
 
 # %% ../../nbs/5_internals/1_base/06_drawing.ipynb #3e17b854
 import base64
@@ -20,7 +20,7 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import Image, ImageOps
 
 from .errors import LaceError
 from .files import PathLike, replacing
@@ -85,14 +85,29 @@ def bars(ax: Axes, texts: Sequence[str], values: Sequence[float], colours: Any, 
     ax.set(xlim=(low - margin * (low < 0), high + margin), ylim=(max(len(texts), 1) - 0.4, -0.6))
 
 # %% ../../nbs/5_internals/1_base/06_drawing.ipynb #fd8f4759
+_DIMMED, _BRIGHT = 0.3, 0.8  # by eye: the light that is left, and the share of the peak that gets all of it
+
+
 def spotlight(image: Image.Image, heat: NDArray[np.float32]) -> Image.Image:
     "`image`, dimmed except where `heat` is high. It is not tinted, since reasons are often about colour."
     usual = np.median(heat)
-    light = 0.2 + 0.8 * ((heat - usual) / max(heat.max() - usual, 1e-9) / 0.75).clip(0, 1) ** 1.5
+    light = _DIMMED + (1 - _DIMMED) * ((heat - usual) / max(heat.max() - usual, 1e-9) / _BRIGHT).clip(0, 1) ** 2
     mask = Image.fromarray((255 * light).astype(np.uint8)).resize(image.size, Image.Resampling.BICUBIC)
     return Image.composite(image.convert("RGB"), Image.new("RGB", image.size), mask)
 
 # %% ../../nbs/5_internals/1_base/06_drawing.ipynb #9012b3f2
+def photo_rows(pictures: Sequence[Image.Image], captions: Sequence[str], columns: int = 8) -> Figure:
+    "Pictures in rows of `columns`, each under its caption."
+    rows = -(-len(pictures) // columns)
+    figure = new_figure(min(9, 1.7 * columns), rows * (0.4 + min(9 / columns, 1.7) * 0.9))
+    for place, (picture, caption) in enumerate(zip(pictures, captions), 1):
+        ax = figure.add_subplot(rows, columns, place)
+        ax.imshow(ImageOps.pad(picture.convert("RGB"), (200, 160), color="white"))
+        ax.set_title("\n".join(plain(line, max(16, 120 // columns)) for line in caption.split("\n")), fontsize=8)
+        ax.axis("off")
+    return figure
+
+
 def data_url(content: bytes, kind: str = "png") -> str:
     "A picture in the form that an HTML page can hold."
     return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"

@@ -12,7 +12,16 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from .._base.errors import LaceError, listing
-from .options import add_dataset, add_learning, chosen_concepts, chosen_encoder, chosen_settings, emit, path
+from lace_nb.cli.options import (
+    add_dataset,
+    add_learning,
+    add_truth,
+    chosen_concepts,
+    chosen_encoder,
+    chosen_settings,
+    emit,
+    path,
+)
 
 if TYPE_CHECKING:
     from lace_nb.bench.protocol import Maker
@@ -141,21 +150,28 @@ def study_arguments(parser: ArgumentParser) -> None:
         "packs", metavar="DATA", nargs="*", default=["sample"], help="what to run it on (default: sample)"
     )
     parser.add_argument("--out", metavar="FILE", type=path, help="write the CSV here, not to standard output")
+    add_truth(parser)
 
 
 def study(args: Namespace) -> None:
     "Rerun one of the manual's measurements, as CSV."
     import pandas as pd
 
-    from lace_nb.bench import compact_study, estimator_study, pruning_study, speed
+    from lace_nb.bench import compact_study, estimator_study, pruning_study, reasons_study, speed
     from lace_nb.bench_data import data_name, load_data
+    from lace_nb.inputs.attribute_tables import read_attributes
     from lace_nb.inputs.csv_tables import to_csv
 
-    studies = estimator_study.STUDIES | pruning_study.STUDIES | compact_study.STUDIES
-    if args.name == "speed":
+    studies = estimator_study.STUDIES | pruning_study.STUDIES | compact_study.STUDIES | reasons_study.STUDIES
+    if (args.name == "reasons") != bool(args.truth):
+        raise LaceError("--truth goes with the study called reasons")
+    if args.truth:
+        packs = {data_name(name): load_data(name) for name in args.packs}
+        rows = reasons_study.reasons(packs, read_attributes(args.truth))
+    elif args.name == "speed":
         rows = speed.measure(args.packs)
     elif args.name in studies:
         rows = studies[args.name]({data_name(name): load_data(name) for name in args.packs})
     else:
-        raise LaceError(f"the studies are {listing([*studies, 'speed'], most=20)}; got {args.name!r}")
+        raise LaceError(f"the studies are {listing([*studies, 'reasons', 'speed'], most=20)}; got {args.name!r}")
     emit(to_csv(pd.DataFrame(rows).round(5)), args.out)

@@ -60,13 +60,14 @@ LOYALTY = 0.005  # tuned: λ, for each unit of weight that the average class has
 _IDLE_USE = 0.3  # tuned: the use that is spread over all concepts, so that an idle one stays at its text
 # Tuned for speed.
 _STEPS, _BETAS = 50, (0.8, 0.99)
+_CLASS_STEPS = 450  # over the number of classes: few classes have further to go, and their steps are cheap
 _LAYER_RATE = 0.14  # how far a row may move in one step
 _HEAD_RATE, _FREE_HEAD_RATE = 0.02, 0.6  # the second is added as the cube of the freedom
 
 
 def fit_layer(goal: Target, named: TextGaussians, head: HeadSteps, freedom: float) -> Tensor:
     "Train `head` in place, and return the whitened concept layer."
-    links, steps = head.links, _STEPS
+    links, steps = head.links, max(_STEPS, _CLASS_STEPS // max(3, head.links.shape[1]))
     loyalty = LOYALTY * head.weights.sum() / links.shape[1]
     text = unit(named.directions @ goal.basis * goal.scale)
     layer, (k, classes) = text.clone(), links.shape

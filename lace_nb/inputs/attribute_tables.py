@@ -17,7 +17,6 @@ import numpy as np
 import pandas as pd
 
 from .._base.errors import LaceError, listing
-from .candidates import content_words
 from .csv_tables import read_rows, tidy
 from .labels import match_names
 
@@ -65,15 +64,9 @@ def read_attributes(table: Any) -> pd.DataFrame:
     if not isinstance(table, pd.DataFrame) or table.empty:
         raise LaceError(f"{name} needs a row for each class or image, named in its first column, and a column a phrase")
     rows, phrases = ([tidy(str(label)) for label in axis] for axis in table.axes)
-    for labels, keys in [
-        (rows, [tuple(row.split()) for row in rows]),
-        (phrases, [content_words(phrase) for phrase in phrases]),
-    ]:
-        counts = Counter(keys)
-        if bad := [label for label, key in zip(labels, keys) if counts[key] > 1 or not label]:
-            raise LaceError(
-                f"{name} has a row or column that is named twice or not at all: {listing(dict.fromkeys(bad))}"
-            )
+    for labels in (rows, phrases):
+        if bad := [label for label, count in Counter(labels).items() if count > 1 or not label]:
+            raise LaceError(f"{name} has a row or column that is named twice or not at all: {listing(bad)}")
     cells = table.to_numpy(object)
     values = np.array(
         [

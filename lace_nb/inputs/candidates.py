@@ -167,8 +167,8 @@ def choose(
         offered, chosen = list(dict.fromkeys([*own[label], *phrases.shared])), list[str]()
         before = len(found.new)
         for i in scores[[row[text] for text in offered]].argsort(descending=True, stable=True).tolist():
-            text, enough = offered[i], few and len(chosen) >= _SHARED_CAP
-            if (long and len(chosen) == min(cap, _LONG_LIST_CAP)) or (enough and len(found.new) > before):
+            text, enough = offered[i], few and len(chosen) >= min(cap, _SHARED_CAP)
+            if ((long or few) and len(chosen) == min(cap, _LONG_LIST_CAP)) or (enough and len(found.new) > before):
                 break  # the rest are not worth recording
             fault = wording_fault(text, label) or ("no image shows it" if chosen and text in hidden else "")
             fault = fault or (f"not among the best {cap}" if len(chosen) == cap else "")

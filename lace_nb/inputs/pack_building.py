@@ -15,6 +15,7 @@ import torch
 
 from .._base.errors import LaceError, listing
 from .._base.settings import Settings
+from ..compact.lda import summarise
 from ..concepts import Phrases
 from .candidates import NewClasses, choose
 from .embedding import Embedded, Embedder
@@ -22,7 +23,7 @@ from .images import ImageLike
 from .labels import readable
 from .packs import Pack
 from .sources import Source, as_embeddings
-from ..method.pseudo_features import class_means
+from ..method.evidence import Population, text_detectors
 from ..vocabulary import shipped_embeddings
 
 # %% ../../nbs/5_internals/3_inputs/18_pack_building.ipynb #26a5f71c
@@ -53,7 +54,11 @@ def concept_table(pack: Pack, phrases: Phrases, embedder: Embedder, settings: Se
 
     if phrases.shared:
         x, names = as_embeddings(pack.train_x), as_embeddings(pack.class_x)
-        evidence = NewClasses(classes, class_means(x, torch.tensor(pack.train_y).long(), len(classes)), names, x)
+        sums = summarise(x, torch.tensor(pack.train_y).long(), len(classes))
+        photos = Population(sums.counts, sums.means, sums.scatter / sums.degrees.clamp(min=1))
+        evidence = NewClasses(
+            classes, sums.means, names, x, lambda _, text: text_detectors(text, text, photos)(sums.means)
+        )
         by_class = choose(phrases, evidence, {}, embed, settings.candidates_per_class).by_class
     index: dict[str, int] = {}
     pairs = [

@@ -45,7 +45,7 @@ class Detectors:
         return x @ self.directions.T + self.offsets
 
 # %% ../../nbs/2_beyond/09_true_reasons.ipynb #91cf3b21
-RIVALS, RIVAL_SHARE = 10, 0.5  # tuned on birds; more weight on the rivals did harm on grocery and Tiny-ImageNet
+RIVALS, RIVAL_SHARE = 7, 0.5  # tuned on birds; more weight on the rivals did harm on grocery and Tiny-ImageNet
 _ITSELF = 1 - 1e-4  # derived: a cosine that only rounding keeps from 1
 
 
@@ -62,7 +62,7 @@ def contrasts(text: Tensor, others: Tensor) -> Tensor:
     return unit(text - RIVAL_SHARE * torch.cat(rivals) - (1 - RIVAL_SHARE) * mean)
 
 
-THRESHOLD = 0.75  # tuned on birds: how far above the average photo a phrase must score, in usual spreads
+THRESHOLD = 0.8  # tuned on birds: how far above the average photo a phrase must score, in usual spreads
 VIVID = 0.3  # tuned on birds: the threshold rises this much for each standard deviation of a phrase's vividness
 _ENOUGH = 256  # tuned for speed: the phrases that the usual spread is measured on
 
@@ -108,7 +108,7 @@ def taught(untaught: Detectors, examples: Mapping[int, Examples], population: Po
     return Detectors(directions, offsets)
 
 # %% ../../nbs/2_beyond/09_true_reasons.ipynb #15d21805
-MISFIT = 0.55  # tuned on grocery and Tiny-ImageNet: a list that fits its photos less than this draws a warning
+MISFIT = 0.65  # tuned on grocery and Tiny-ImageNet: a list that fits its photos less than this draws a warning
 
 
 def list_fit(text: Tensor, mean: Tensor, means: Tensor, population: Population) -> float:

@@ -82,7 +82,7 @@ def _stands_apart(group: Tensor, means: Tensor, counts: Tensor, within: Tensor) 
     nearest = int((means - group.mean(0)).norm(dim=1).argmin())
     line, count = group.mean(0) - means[nearest], float(counts[nearest])
     noise = group.var(0).sum() * (1 / len(group) + 1 / count)  # the squared gap that two samples of one look have
-    variance = torch.maximum(unit(line) @ within @ unit(line), 4 * held_out_places(group, means[nearest]).var())
+    variance = torch.maximum(unit(line) @ within @ unit(line), held_out_places(group, means[nearest]).var())
     gap = (line @ line - noise).clamp(min=0).sqrt() / variance.sqrt().clamp(min=_ALIKE)
     return convincing(float(gap), len(group) + min(len(group), int(count)))
 

@@ -56,7 +56,8 @@ def judge(
     if all(row is None for row in rows):
         raise LaceError(f"the table's rows, {listing(truth.index, most=3)}, name none of these images or their classes")
     column = {content_words(phrase): j for j, phrase in enumerate(truth.columns)}
-    columns = np.array([column.get(content_words(concept), -1) for concept in model.concepts])
+    exact = {phrase: j for j, phrase in enumerate(truth.columns)}
+    columns = np.array([exact.get(concept, column.get(content_words(concept), -1)) for concept in model.concepts])
     padded = np.pad(truth.to_numpy(), (0, 1), constant_values=np.nan)  # so that −1 finds "unknown"
     shares = padded[np.array([-1 if row is None else row for row in rows])[image], columns[reasons[image, place]]]
     if not len(shares := shares[~np.isnan(shares)]):

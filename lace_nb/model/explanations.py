@@ -185,8 +185,9 @@ def _plot(explanation: Explanation, ax: "Axes | None", top: int) -> "Figure":
     title = "\n".join(plain(line, 52) for line in _headline(explanation))
     height = 1.1 + 0.36 * len(texts) + 0.18 * title.count("\n")
     if ax is None and (image := explanation.image) is not None:
-        whole = new_figure(10, height + 2.9 * bool(explanation.maps))
-        parts: Any = whole.subfigures(2, height_ratios=[height, 2.9]) if explanation.maps else [whole]
+        strip = 0.5 + min(2.4, 3.3 * image.height / image.width)  # inches, for the maps
+        whole = new_figure(10, height + strip * bool(explanation.maps))
+        parts: Any = whole.subfigures(2, height_ratios=[height, strip]) if explanation.maps else [whole]
         photo, ax = parts[0].subplots(1, 2, width_ratios=[2, 3])
         photo.imshow(image)
         photo.axis("off")
