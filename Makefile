@@ -14,7 +14,7 @@ endif
 SCRATCH := "$(CURDIR)/.venv/scratch"
 NOTEBOOK_ENV := OMP_NUM_THREADS=1 TQDM_DISABLE=1 HF_HUB_OFFLINE=1 HF_HOME=$(SCRATCH) LACE_CACHE=$(SCRATCH)
 
-.PHONY: setup browser demo test quick lint docs text export sync data
+.PHONY: setup browser demo lab test quick lint docs text export sync data
 
 setup: .venv/installed
 
@@ -26,6 +26,10 @@ setup: .venv/installed
 
 demo: setup
 	$(BIN)/lace demo
+
+lab: setup
+	test -x $(BIN)/jupyter-lab || $(BIN)/pip install jupyterlab
+	$(BIN)/jupyter-lab nbs $(LAB_FLAGS)
 
 # The report is tested in Chromium. If none can be installed, that test says so and skips.
 browser: setup

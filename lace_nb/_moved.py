@@ -36,7 +36,7 @@ _MODULES = {old: f"{package}.{old}" for package, modules in _SAME_NAME.items() f
     "explain": "model.explanations",
     "familiarity": "method.novelty",
     "filters": "inputs.candidates",
-    "learner": "model.lace",
+    "learner": "model.lace model.state",
     "leave_one_out": "method.loocv",
     "measuring": "cli.demo cli.bench",
     "metrics": "method.audit",

@@ -2,6 +2,7 @@ project:
   type: website
   output-dir: _docs
   render: ["**/*.ipynb", "!5_internals/"]
+  resources: [katex/]
 
 format:
   html:
@@ -10,10 +11,7 @@ format:
     toc: true
     html-math-method:
       method: katex
-      url: https://cdn.jsdelivr.net/npm/katex@0.16/dist/
-    # Quarto adds require.js to any page with an HTML output, and KaTeX would register there and render nothing.
-    include-before-body:
-      text: <script>window.define = undefined</script>
+      url: /katex/
     code-overflow: wrap
     grid:
       body-width: 1100px

@@ -9,15 +9,16 @@ website:
           - 0_start/02_notation.ipynb
       - section: The method
         contents:
+          - 1_method/01_problem.ipynb
           - 1_method/02_bottleneck.ipynb
+          - 1_method/03_concept_generation.ipynb
           - 1_method/04_alignment.ipynb
           - 1_method/05_pseudo_features.ipynb
           - 1_method/06_attribution.ipynb
-          - 1_method/07_axioms.ipynb
-          - 1_method/08_loocv.ipynb
-          - 1_method/09_select_budget.ipynb
-          - 1_method/10_paper_recipe.ipynb
-          - 1_method/11_departures.ipynb
+          - 1_method/07_loocv.ipynb
+          - 1_method/08_select_budget.ipynb
+          - 1_method/09_whole_recipe.ipynb
+          - 1_method/10_departures.ipynb
       - section: Beyond the paper
         contents:
           - 2_beyond/01_rankings.ipynb
@@ -25,8 +26,9 @@ website:
           - 2_beyond/03_lda.ipynb
           - 2_beyond/04_sparse_head.ipynb
           - 2_beyond/05_concept_layer.ipynb
-          - 2_beyond/06_concept_selection.ipynb
-          - 2_beyond/07_compact_recipe.ipynb
+          - 2_beyond/06_compact_recipe.ipynb
+          - 2_beyond/07_looks.ipynb
+          - 2_beyond/08_true_reasons.ipynb
       - section: Guides
         contents:
           - 3_guides/01_your_photos.ipynb
@@ -42,11 +44,10 @@ website:
           - 4_reference/04_formats.ipynb
       - section: Benchmarks
         contents:
-          - 9_benchmarks/09_benchmarks.ipynb
-          - 9_benchmarks/01_protocol.ipynb
-          - 9_benchmarks/02_baselines.ipynb
-          - 9_benchmarks/03_datasets.ipynb
-          - 9_benchmarks/04_estimator_study.ipynb
-          - 9_benchmarks/05_pruning_study.ipynb
-          - 9_benchmarks/06_compact_study.ipynb
-          - 9_benchmarks/08_speed.ipynb
+          - 9_benchmarks/07_benchmarks.ipynb
+          - 9_benchmarks/01_measuring.ipynb
+          - 9_benchmarks/02_estimator_study.ipynb
+          - 9_benchmarks/03_pruning_study.ipynb
+          - 9_benchmarks/04_compact_study.ipynb
+          - 9_benchmarks/05_reasons_study.ipynb
+          - 9_benchmarks/06_speed.ipynb

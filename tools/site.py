@@ -7,15 +7,20 @@ from typing import Any
 
 
 def show_source(cell: Any) -> None:
-    "Prepare one cell for Quarto. Exported cells get a blue edge, hidden checks are dropped, and imports are folded."
+    "Prepare one cell for Quarto. Exported cells get a blue edge, hidden checks go, and imports and solutions fold."
     if cell.cell_type != "code" or not cell.get("source"):
         return
+    for data in (output["data"] for output in cell.get("outputs", []) if "text/html" in output.get("data", {})):
+        # As raw HTML in Markdown, it does not make Quarto load jQuery and require.js from the network.
+        data["text/markdown"] = [f"```{{=html}}\n{''.join(data.pop('text/html'))}\n```"]
     lines = [line for line in cell.source.splitlines() if line.strip() and not line.startswith("#|")]
     if not lines or cell.directives_.keys() & {"hide", "default_exp"}:
         del cell["source"]
     elif all(re.match(r"\s*(import|from) |if TYPE_CHECKING|\s+\w+,$|\)$", line) for line in lines):
         summary = "imports" if "export" in cell.directives_ else "imports for the examples"
         cell.source = f'#| code-fold: true\n#| code-summary: "{summary}"\n{cell.source}'
+    elif "solution" in cell.directives_:
+        cell.source = f'#| code-fold: true\n#| code-summary: "solution"\n#| output: false\n{cell.source}'
     elif "export" in cell.directives_:
         cell.source = f"#| classes: exported\n{cell.source}"
 
