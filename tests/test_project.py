@@ -103,3 +103,9 @@ def test_select_budget_comes_without_encoders_or_plots():
 def test_help_comes_without_torch():
     loaded = loaded_by("from lace_nb.cli import main; main(['--help'])")
     assert "lace_nb.cli" in loaded and not loaded & {"torch", "numpy"}
+
+
+def test_no_saved_output_holds_a_warning_with_its_file_path(root):
+    for page in (root / "nbs").rglob("*.ipynb"):
+        outputs = json.dumps([cell.get("outputs") for cell in json.loads(page.read_bytes())["cells"]])
+        assert not re.search(r"\.py:\d+: \w*Warning", outputs), f"{page} has saved a warning; catch it"

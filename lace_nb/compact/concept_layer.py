@@ -30,7 +30,7 @@ class Target:
 
 # %% ../../nbs/2_beyond/05_concept_layer.ipynb #de1f291d
 _RIVAL_EXPONENT = 4.5  # tuned: how faint a typical class's nearest rival may become, as a negative log
-_ANCHOR = 0.2  # tuned, for one image a class
+_ANCHOR = 0.1  # tuned, for one image a class: less helps fine-grained classes, and more helps coarse ones
 
 
 def target(black_box: Discriminant) -> Target:
@@ -84,9 +84,8 @@ def fit_layer(goal: Target, named: TextGaussians, head: HeadSteps, freedom: floa
             by_layer = by_concept.mix(freedom * weights[order], by_beta)
             by_layer.addcmul_(text, use * loyalty, value=-(1 - freedom) * classes)
             by_layer.addcmul_(layer, (by_layer * layer).sum(1, keepdim=True), value=-1)  # stay on the unit sphere
-            before = layer[
-                :, :classes
-            ].clone()  # the class means lie along these, so they get as long a step as the rest
+            # The class means lie along the first axes, so those get as long a step as all the rest together.
+            before = layer[:, :classes].clone()
             adam.step([by_layer], _LAYER_RATE / layer.shape[1] ** 0.5 * left)
             layer[:, :classes] = before.lerp(layer[:, :classes], max(1, layer.shape[1] / classes) ** 0.5)
             layer /= layer.norm(dim=1, keepdim=True).clamp(min=1e-12)
