@@ -42,7 +42,7 @@ def _trials(pack: Pack, truth: pd.DataFrame, seed: int) -> Iterator[tuple[str, P
     random, true = np.random.default_rng(seed), truth >= TRUE
     false = (truth < FALSE) & true.any()
     halves = {
-        c: [str(p) for rows in (true, false) for p in random.permutation(truth.columns[rows.loc[c]])[:5]]
+        c: [str(p) for rows in (true, false) for p in random.permutation(truth.columns[rows.loc[c].to_numpy()])[:5]]
         for c in pack.class_names
     }
     yield "half false", pack, halves
