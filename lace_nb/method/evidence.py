@@ -77,7 +77,7 @@ def text_detectors(text: Tensor, others: Tensor, population: Population) -> Dete
     return Detectors(directions, -directions @ population.centre - THRESHOLD - VIVID * vividness)
 
 # %% ../../nbs/2_beyond/08_true_reasons.ipynb #e2c740e6
-MISFIT = 0.65  # tuned on grocery and Tiny-ImageNet: a list that fits its photos less than this draws a warning
+MISFIT = 0.6  # tuned on grocery and Tiny-ImageNet: a list that fits its photos less than this draws a warning
 
 
 def list_fit(text: Tensor, mean: Tensor, means: Tensor, population: Population) -> float:
