@@ -20,8 +20,10 @@ from ._base.files import PathLike, write_file
 from .inputs.attribute_tables import read_attributes
 from .inputs.images import ImageLike
 from .method.audit import per_decision
+from .method.calibration import reliability
+from .model.effects import in_words
 from .model.embedding_space import EmbeddingSpace
-from .model.evaluation import Evaluation, evaluate
+from .model.evaluation import Evaluation, evaluate, outcomes
 from .model.explanations import caveats, explain, terms
 from .model.gallery import Gallery
 from .model.lace import Lace, space_of
@@ -38,21 +40,39 @@ def _thumbnail(image: Image.Image | None) -> str | None:
     return data_url(buffer.getvalue(), "jpeg")
 
 # %% ../nbs/5_internals/4_model/14_report.ipynb #afc5f43b
-def _mistakes(space: EmbeddingSpace, result: Evaluation, gallery: Gallery) -> list[dict[str, Any]]:
-    "The most confident mistakes, each explained against the right class."
-    rows, found = {place: row for row, place in enumerate(gallery.found.rows)}, []
-    worst = result.mistakes.head(24)
-    for row, label in zip((rows[place] for place in worst.index), worst["label"]):
-        x = gallery.found.x[row : row + 1]
-        if explain(space.model, x).label != label:  # a tie may fall the other way in double precision
-            why = explain(space.model, x, versus=label, image=gallery.picture(row, 240))
-            why = space.located(why) if gallery.source.images else why  # embeddings must not need the encoder
-            maps = {text: _thumbnail(why.image and spotlight(why.image, heat)) for text, heat in why.maps.items()}
-            pictures = {"picture": _thumbnail(why.image), "maps": maps}
-            found.append(
-                {"name": gallery.name(row), "why": why, "terms": terms(why, 6), "caveats": caveats(why)} | pictures
-            )
-    return found
+_MISTAKES, _CARDS = 24, 300  # limits: the mistakes that get maps, and the classes that get examples
+
+
+def _example(space: EmbeddingSpace, gallery: Gallery, row: int, label: str, *, maps: bool = False) -> dict[str, Any]:
+    "One image's explanation; for a mistake, against its right class."
+    x, picture = gallery.found.x[row : row + 1], gallery.picture(row, 240 if maps else 160)
+    why = explain(space.model, x, image=picture)
+    why = why if why.label == label else explain(space.model, x, versus=label, image=picture)
+    why = space.located(why) if maps and gallery.source.images else why  # embeddings must not need the encoder
+    lit = {text: _thumbnail(picture and spotlight(picture, heat)) for text, heat in why.maps.items()}
+    words = {"name": gallery.name(row), "terms": terms(why, 6 if maps else 4), "caveats": caveats(why)}
+    return words | {"why": why, "picture": _thumbnail(picture), "maps": lit}
+
+
+def _measured(space: EmbeddingSpace, result: Evaluation, gallery: Gallery) -> dict[str, Any]:
+    "The parts of the page that need labelled images."
+    rows, wrong = {place: row for row, place in enumerate(gallery.found.rows)}, result.mistakes
+    right = result.predictions.drop(wrong.index).sort_values("probability")
+    cards = {label: {"images": n, "accuracy": value, "examples": []} for label, n, value in result.by_class.to_numpy()}
+    for label in sorted(cards, key=lambda label: cards[label]["accuracy"])[:_CARDS]:
+        typical, worst = (table.index[table["label"] == label].tolist() for table in (right, wrong))
+        chosen = typical[len(typical) // 2 :][:1] + worst[:1]
+        cards[label]["examples"] = [_example(space, gallery, rows[place], label) for place in chosen]
+    worst_of_all = wrong["label"].head(_MISTAKES)
+    return {
+        "cards": cards,
+        "confusions": result.confusions.to_numpy().tolist(),
+        "mistakes": [
+            _example(space, gallery, rows[place], c, maps=True) for place, c in zip(worst_of_all.index, worst_of_all)
+        ],
+        "bins": reliability(*outcomes(result)).tolist(),
+        "problems": list(gallery.found.problems.values()),
+    }
 
 # %% ../nbs/5_internals/4_model/14_report.ipynb #db1ea435
 def write_report(
@@ -80,9 +100,9 @@ def write_report(
         result=result,
         per_decision=per_decision(bottleneck),
         origins=origins(state),
+        in_words=in_words,
         profiles=[model.profile(label) for label in sorted(model.classes, key=str.casefold)],
-        accuracy={label: rest for label, *rest in result.by_class.to_numpy()} if result else {},
         bank=data_url(png(plot_bank(model), dpi=130)),
-        mistakes=_mistakes(space, result, gallery) if result and gallery else [],
+        **_measured(space, result, gallery) if result and gallery else {"cards": {}},
     )
     write_file(path, page)

@@ -6,7 +6,8 @@
 __all__ = ['Explorer', 'budget_slider']
 
 # %% ../nbs/5_internals/4_model/13_widgets.ipynb #ada5de8e
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from html import escape
 from typing import Any
@@ -117,20 +118,27 @@ class Explorer:
         self.widget = w.Tab([photo, tasks, classes], titles=["Photo", "Tasks", "Classes"])
         self._picker.value = 0 if options else None
 
+    @contextmanager
+    def _working(self, what: str) -> Iterator[None]:
+        "Say what is going on, and then what went wrong."
+        self._message.value = escape(what)
+        try:
+            yield
+        except LaceError as error:
+            self._message.value = escape(str(error))
+
     def _picked(self, change: Any) -> None:
-        if self._gallery and change.new is not None:
-            self._open(
-                self._gallery.found.x[change.new], self._gallery.picture(change.new), bool(self._gallery.source.images)
-            )
+        if (gallery := self._gallery) and change.new is not None:
+            with self._working(f"Opening {gallery.name(change.new)} …"):
+                self._open(gallery.found.x[change.new], gallery.picture(change.new), bool(gallery.source.images))
 
     def _uploaded(self, change: Any) -> None:
-        try:
-            for file in change.new[-1:]:
+        for file in change.new[-1:]:
+            self._upload.value = ()  # or the same file would be no change the next time
+            with self._working(f"Encoding {file['name']} …"):
                 image = decode(bytes(file["content"]), file["name"])
                 self._open(self._model.embed(image)[0], image, True)
                 self._picker.value = None
-        except LaceError as error:
-            self._message.value = escape(str(error))
 
     def _taught(self) -> None:
         self._draw_class()
@@ -138,35 +146,34 @@ class Explorer:
 
     def _open(self, x: Any, image: Any, real: bool) -> None:
         "Show an embedding. Maps are made only for a `real` photo, so that a pack needs no encoder."
-        self._x, self._image, self._real, self._changed, self._reset.disabled = (
-            x,
-            image,
-            real,
-            dict[str, float](),
-            False,
-        )
+        self._x, self._image, self._real, self._reset.disabled = x, image, real, False
         self._maps = self._model.explain(x, picture=image, maps=real).maps
-        shown, scores = self._draw(), dict(zip(self._model.concepts, self._model.bottleneck.scores(x).tolist()))
+        self._changed, self._sliders, self._panel.children = dict[str, float](), {}, []
+        self._draw()
+
+    def _add_sliders(self, shown: Explanation) -> None:
+        "For the main concepts of the two likeliest classes, if they have none yet."
         rival = [*self._model.profile(shown.runner_up).weights][:7] if shown.runner_up else []
-        texts = [reason.concept for reason in sorted(shown.reasons, key=lambda r: -abs(r.weight))[:7]] + rival
-        self._sliders = {text: self._slider(text, scores[text]) for text in dict.fromkeys(texts)}
-        seen = self._model.sees(x, texts).iloc[0]
-        self._panel.children = [
-            _labelled(text + " (not seen)" * bool(seen[text] <= 0), slider) for text, slider in self._sliders.items()
-        ]
+        own = [reason.concept for reason in sorted(shown.reasons, key=lambda r: -abs(r.weight))[:7]]
+        if texts := [text for text in dict.fromkeys(own + rival) if text not in self._sliders]:
+            scores = dict(zip(self._model.concepts, self._model.bottleneck.scores(self._x).tolist()))
+            self._sliders |= {text: self._slider(text, scores[text]) for text in texts}
+            seen = self._model.sees(self._x, texts).iloc[0]
+            rows = (_labelled(text + " (not seen)" * bool(seen[text] <= 0), self._sliders[text]) for text in texts)
+            self._panel.children = [*self._panel.children, *rows]
 
     def _slider(self, text: str, score: float) -> Any:
         slider = w.FloatSlider(score, min=min(-4, score), max=max(6, score), step=0.1, continuous_update=False)
         slider.observe(lambda change: self._draw({text: change.new}), "value")
         return slider
 
-    def _draw(self, change: dict[str, float] | None = None) -> Explanation:
+    def _draw(self, change: dict[str, float] | None = None) -> None:
         self._changed |= change or {}
         why = self._model.explain(self._x, picture=self._image, scores=self._changed)
         stated = {reason.concept for reason in why.stated}
         self.explanation = replace(why, maps={text: heat for text, heat in self._maps.items() if text in stated})
         self._plot.value, self._message.value = png(self.explanation.plot()), ""
-        return self.explanation
+        self._add_sliders(self.explanation)
 
     def _ipython_display_(self) -> None:
         display(self.widget)

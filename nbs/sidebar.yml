@@ -29,6 +29,7 @@ website:
           - 2_beyond/06_compact_recipe.ipynb
           - 2_beyond/07_looks.ipynb
           - 2_beyond/08_true_reasons.ipynb
+          - 2_beyond/09_confidence.ipynb
       - section: Guides
         contents:
           - 3_guides/01_your_photos.ipynb
@@ -44,10 +45,11 @@ website:
           - 4_reference/04_formats.ipynb
       - section: Benchmarks
         contents:
-          - 9_benchmarks/07_benchmarks.ipynb
+          - 9_benchmarks/08_benchmarks.ipynb
           - 9_benchmarks/01_measuring.ipynb
           - 9_benchmarks/02_estimator_study.ipynb
           - 9_benchmarks/03_pruning_study.ipynb
           - 9_benchmarks/04_compact_study.ipynb
           - 9_benchmarks/05_reasons_study.ipynb
-          - 9_benchmarks/06_speed.ipynb
+          - 9_benchmarks/06_upkeep_study.ipynb
+          - 9_benchmarks/07_speed.ipynb

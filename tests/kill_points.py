@@ -1,10 +1,12 @@
-"""Run `lace learn MODEL TASK` again and again, each time killed one step later, until a run finishes.
+"""`kill_points.py N COMMAND [ARGUMENT]` runs a `lace` command on copies of model/, N times killed and once to its end.
 
-A step is the entry to or exit from a stage of learning or a call that writes. Run N leaves its model in run-N/.
+A point is the entry to or exit from a stage of learning or a call that writes. The seeded choice of them always
+holds the first and the last. Each run leaves its model in killed-POINT-RUN/ or finished/.
 """
 
 import itertools
 import os
+import random
 import shutil
 import signal
 import sys
@@ -12,7 +14,7 @@ from pathlib import Path
 
 from lace_nb import Lace, cli  # noqa: F401  (imported once, before the forks)
 
-STAGES = {"gather", "choose", "discriminant", "refit", "_serialise"}
+STAGES = {"gather", "choose", "discriminant", "refit", "serialise", "_intact"}
 WRITES = {"fsync", "replace", "rename", "unlink", "mkdir", "flock", "write"}
 
 
@@ -26,17 +28,26 @@ def die_at(step):
             os.kill(os.getpid(), signal.SIGKILL)
 
     sys.setprofile(watch)
+    return steps
 
 
-model, task = sys.argv[1:]
-for step in range(200):
-    folder = Path(f"run-{step:03}", model)
+def run(name, step):
+    folder = Path(name, "model")
     folder.parent.mkdir()
-    if Path(model).exists():
-        shutil.copytree(model, folder)
+    if Path("model").exists():
+        shutil.copytree("model", folder)
     if (child := os.fork()) == 0:
-        die_at(step)
-        os._exit(cli.main(["learn", str(folder), task, "--device", "cpu"]))
-    if (status := os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])) != -signal.SIGKILL:
-        sys.exit(status)
-sys.exit("no run finished")
+        steps = die_at(step)
+        status = cli.main([sys.argv[2], str(folder), *sys.argv[3:]])
+        sys.setprofile(None)
+        Path("points").write_text(str(next(steps)))
+        os._exit(status)
+    return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+
+
+os.environ["CUDA_VISIBLE_DEVICES"] = ""
+assert run("finished", -1) == 0
+last, kills = int(Path("points").read_text()) - 1, int(sys.argv[1])
+inner = random.Random(0).sample(range(1, last), last - 1)
+for i, step in enumerate([0, last, *itertools.islice(itertools.cycle(inner), kills - 2)]):
+    assert run(f"killed-{step:03}-{i}", step) == -signal.SIGKILL

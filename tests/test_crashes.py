@@ -7,12 +7,14 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from uuid import uuid4
 
 import numpy as np
 import pytest
 
 from lace_nb import Lace, load_sample
 
+X = load_sample().test_x[::10]
 posix = pytest.mark.skipif(os.name != "posix", reason="needs fork and resource limits")
 
 
@@ -28,45 +30,62 @@ def tasks(tmp_path):
     return model
 
 
+def answers(folder):
+    """What each kept version says of the sample, by number, and which is current."""
+    table, found = Lace.versions(folder), {}
+    for number in table.version:
+        found[number] = Lace.restore(
+            shutil.copytree(folder, folder.with_name(f"copy-{uuid4()}")), number
+        ).predict_proba(X)
+    return found, table.version[table.current].item()
+
+
 @posix
 @pytest.mark.slow
-@pytest.mark.parametrize("first", [False, True], ids=["adding a task", "creating the model"])
-def test_killed_at_every_step(tmp_path, tasks, first):
+@pytest.mark.parametrize("command", ["learn task2.npz", "remove trousers", "restore", "first save"])
+def test_killed_at_random_points(tmp_path, tasks, command):
+    """LACE_KILLS=200 gives the whole test, and the default a quick share of it."""
+    kills, first = int(os.environ.get("LACE_KILLS", 40)) // 4, command == "first save"
+    before, was_current = answers(tmp_path / "model")
     if first:
         shutil.rmtree(tmp_path / "model")
-    command = [sys.executable, Path(__file__).with_name("kill_points.py"), "model", "task2.npz"]
-    subprocess.run(command, cwd=tmp_path, check=True, env=os.environ | {"OMP_NUM_THREADS": "1"})
-    runs = sorted(tmp_path.glob("run-*"))
-    x, new = load_sample().test_x, Lace.load(runs[-1] / "model")
-    outcomes = []
-    for run in runs[:-1]:
-        if first and not (run / "model").exists():
+    script = [
+        sys.executable,
+        Path(__file__).with_name("kill_points.py"),
+        str(kills),
+        *("learn task2.npz" if first else command).split(),
+    ]
+    subprocess.run(script, cwd=tmp_path, check=True, env=os.environ | {"OMP_NUM_THREADS": "1"})
+    finished, outcomes = Lace.load(tmp_path / "finished/model").predict_proba(X), []
+    for folder in (run / "model" for run in sorted(tmp_path.glob("killed-*"))):
+        if first and not (folder / "model.json").exists():
             outcomes.append("old")
-            continue
-        model = Lace.load(run / "model")
-        outcomes.append("new" if model.classes == new.classes else "old")
-        expected = new if outcomes[-1] == "new" else tasks
-        np.testing.assert_allclose(model.predict_proba(x), expected.predict_proba(x), atol=1e-6)
-    assert len(outcomes) >= 20 and [key for key, _ in itertools.groupby(outcomes)] == ["old", "new"]
-
-    if not first:
-        last_old = runs[outcomes.index("new") - 1] / "model"
-        model = Lace.load(last_old)
-        model.learn(tmp_path / "task2.npz")
-        model.save(last_old)
-        assert len(Lace.load(last_old).classes) == 6 and not list(last_old.glob(".partial*"))
+        else:
+            after, current = answers(folder)
+            outcomes.append("old" if current == was_current and not first else "new")
+            assert first or all(np.array_equal(after[number], before[number]) for number in before)
+            assert outcomes[-1] == "old" or np.allclose(after[current], finished, atol=1e-6)
+        model = Lace.load(folder) if (folder / "model.json").exists() else Lace()
+        model.learn(tmp_path / "task3.npz")
+        model.save(folder)
+        assert (
+            not list(folder.rglob(".partial*"))
+            and not list(folder.parent.glob(".partial*"))
+            and not (folder / "damaged").exists()
+        )
+    assert [key for key, _ in itertools.groupby(outcomes)] == ["old", "new"]
 
 
 @posix
 def test_a_write_that_fails(tmp_path, tasks):
-    before = {path.name: path.read_bytes() for path in (tmp_path / "model").iterdir()}
+    before = {path: path.read_bytes() for path in (tmp_path / "model").rglob("*.*")}
     code = (
         "import resource, sys; from lace_nb.cli import main; resource.setrlimit(resource.RLIMIT_FSIZE, (10**5,) * 2); "
         "sys.exit(main(['learn', 'model', 'task2.npz']))"
     )
     done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 2 and "cannot write" in done.stderr
-    assert {path.name: path.read_bytes() for path in (tmp_path / "model").iterdir()} == before
+    assert {path: path.read_bytes() for path in (tmp_path / "model").rglob("*.*")} == before
 
 
 @pytest.mark.parametrize(("folder", "classes"), [("model", 8), ("fresh", 4)])
@@ -80,5 +99,9 @@ def test_two_writers_lose_no_task(lace, tmp_path, tasks, folder, classes, monkey
 def test_restore(lace, tmp_path, tasks):
     (tmp_path / "model/model.json").write_text("{")
     assert "lace restore" in lace("learn", "model", "task2.npz", status=2).stderr
+    assert (
+        "set aside" in lace("restore", "model").stderr and (tmp_path / "model/damaged/1/model.json").read_text() == "{"
+    )
+    assert len(Lace.load(tmp_path / "model").classes) == 4
     lace("restore", "model")
-    assert len(Lace.load(tmp_path / "model").classes) == 2
+    assert len(Lace.load(tmp_path / "model").classes) == 2 and "Task 2: learned" in lace("versions", "model").stdout

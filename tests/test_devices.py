@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -76,12 +77,17 @@ def whole_life(recipe, device, sample, folder):
     model.save(folder / "model")
     model = Lace.load(folder / "model", device=device)
     with warnings.catch_warnings(action="ignore"):
-        model.ban(model.concepts[0])
+        model.ban(model.concepts[0], erase=recipe == "compact")
         model.add_concept("a thick rubber sole", "trousers")
     model.learn(replace(sample, concept_class=sample.concept_class[:0]).select([3, 4]))
     model.teach(model.concepts[2], shown=sample.train_x[:5], absent=sample.train_x[-5:])
     model.teach_table(pd.DataFrame({model.concepts[1]: [1, 0]}, ["trousers", "dress"]))
     model.remove_class("dress")
+    model.merge_classes("coat", "pullover")
+    if recipe == "compact":
+        model.unlearn(sample.select(["trousers"]).train_x[:2])
+    model.calibrate(sample.select([0, 1, 2]))
+    model.predict(sample, reject=0.05)
     seen = sample.select([0, 1, 2])
     model.explain(seen.test_x[0], scores={model.concepts[1]: 2})
     model.concept(model.concepts[1], seen)
@@ -100,6 +106,15 @@ def test_no_tensor_strays(recipe, sample, tmp_path):
     expected = whole_life(recipe, "cpu", sample, tmp_path / "cpu")
     with PretendDevice():
         np.testing.assert_allclose(whole_life(recipe, AWAY, sample, tmp_path / "away"), expected, atol=0.02)
+
+
+def test_no_tensor_strays_in_a_partial_refit(sample):
+    with PretendDevice(), patch.multiple("lace_nb.compact.partial_refit", WHOLE=0, RIVALS=2, _MOST=1):
+        model = Lace(device=AWAY)
+        model.learn(sample.select(range(9)))
+        model.learn(sample.select([9]))
+        model.remove_class("bag")
+        assert model.evaluate(sample.select([9])).accuracy > 70
 
 
 def test_no_tensor_strays_in_baselines_rankings_or_estimators(sample):

@@ -10,8 +10,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from lace_nb import Lace, Pack
+from lace_nb import Lace, LaceError, LaceWarning, Pack
 from lace_nb.cli import parser
+from lace_nb.model.state import masks
 from tools.public_api import PUBLIC, RETURNED, entries
 
 HERE = Path(__file__).parent
@@ -51,9 +52,33 @@ def test_format_1_opens_whole_and_goes_on_learning(recipe, tmp_path):
     assert [(edit.action, edit.label) for edit in model.edits] == [("ban", "lemon")]
     np.testing.assert_allclose(model.predict_proba(pack), np.load(folder / f"{recipe}.npy"), atol=1e-5)
     assert model.explain(-pack.test_x[0]).unfamiliar
+    assert model.edits[0].erase == (recipe == "compact")
     model.learn(pack.select(["fig"]))
-    model.save(tmp_path / "model")
-    assert Lace.load(tmp_path / "model").evaluate(pack).accuracy == 100
+    model.save(copy := shutil.copytree(folder / recipe, tmp_path / "model"))
+    assert Lace.load(copy).evaluate(pack).accuracy == 100
+    np.testing.assert_allclose(Lace.restore(copy).predict_proba(pack), np.load(folder / f"{recipe}.npy"), atol=1e-5)
+
+
+def test_format_1_keeps_its_erasure_and_its_edited_manifest(tmp_path):
+    folder, pack = (
+        shutil.copytree(HERE / "formats/1/compact", tmp_path / "model"),
+        Pack.load(HERE / "formats/1/pack.npz"),
+    )
+    plain = Lace.load(folder)
+    assert masks(plain._model, plain.concepts, plain.device)[2].sum() == 1
+    plain.ban(plain.edits[0].concept, "lemon")
+    assert not masks(plain._model, plain.concepts, plain.device)[2].any()
+    with pytest.raises(LaceError, match="name the class"):
+        plain.unlearn(pack.select(["lime"]).train_x[0])
+    with pytest.warns(LaceWarning, match="no record of 1"):
+        plain.unlearn(pack.select(["lime"]).train_x[0], "lime")
+
+    shutil.copy(folder / "model.json", folder / "previous.json")
+    (folder / "model.json").write_text("edited")
+    (folder / "tensors-0123456789abcdef.safetensors").write_text("the newest task")
+    with pytest.warns(LaceWarning, match="set aside"):
+        assert Lace.restore(folder).classes == ["lemon", "lime", "plum"]
+    assert sorted(path.read_text() for path in folder.glob("damaged/1/*")) == ["edited", "the newest task"]
 
 
 @pytest.mark.slow

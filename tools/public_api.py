@@ -43,7 +43,7 @@ def _call(name: str, function: Any) -> str:
 
 def _members(kind: type) -> Iterator[tuple[str, str]]:
     if dataclasses.is_dataclass(kind):
-        yield from ((field.name, "") for field in dataclasses.fields(kind))
+        yield from ((field.name, "") for field in dataclasses.fields(kind) if field.name[0] != "_")
     for name, member in inspect.getmembers(kind, lambda m: inspect.isroutine(m) or isinstance(m, property)):
         if not name.startswith("_") and not hasattr(list, name) and not hasattr(Exception, name) and "json" not in name:
             yield name if isinstance(member, property) else _call(name, member), member.__doc__ or ""

@@ -7,12 +7,14 @@ __all__ = ['learn_at_scale']
 
 # %% ../../nbs/5_internals/5_bench/10_synthetic.ipynb #23662a74
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 import torch
@@ -41,9 +43,21 @@ class _World:
         return False
 
 # %% ../../nbs/5_internals/5_bench/10_synthetic.ipynb #cc86fc38
-def _learn(classes: int, images: int, width: int) -> dict[str, float]:
-    world: Any = _World(classes, width)
-    names, y = [f"#{c}#" for c in range(classes)], np.arange(images) % classes
+def _learn(classes: int, images: int, width: int, later: int = 1) -> dict[str, float]:
+    world: Any = _World(classes + later, width)
+    names, y = [f"#{c}#" for c in range(classes + later)], np.arange(images) % classes
+    concepts, seconds = {name: [f"{name} trait{j}" for j in range(10)] for name in names}, dict[str, list[float]]()
+    model = Lace(world, device="cpu", cache=False)
+
+    def timed(job: str, change: Callable[[], object]) -> None:
+        began = time.perf_counter()
+        change()
+        seconds.setdefault(job, []).append(time.perf_counter() - began)
+
+    def accuracy(y: Any) -> float:
+        world.generator.manual_seed(1)
+        return model.evaluate(world.near(y, 5), [names[c] for c in y]).accuracy
+
     with TemporaryDirectory() as folder:
         with (path := Path(folder, "x.npy")).open("wb") as file:
             np.lib.format.write_array_header_1_0(
@@ -51,18 +65,22 @@ def _learn(classes: int, images: int, width: int) -> dict[str, float]:
             )
             for start in range(0, images, 4096):
                 file.write(world.near(y[start : start + 4096], 5).half().numpy().tobytes())
-        model, began = Lace(world, device="cpu", cache=False), time.perf_counter()
-        model.learn(
-            path, [names[c] for c in y], concepts={name: [f"{name} trait{j}" for j in range(10)] for name in names}
-        )
-    seconds, accuracy = (
-        time.perf_counter() - began,
-        model.evaluate(world.near(y[:2000], 5), [names[c] for c in y[:2000]]).accuracy,
-    )
-    return {"seconds": seconds, "gigabytes": peak_gigabytes(), "accuracy": accuracy}
+        timed("seconds", partial(model.learn, path, [names[c] for c in y], concepts=concepts))
+    figures = {"gigabytes": peak_gigabytes(), "accuracy": accuracy(y[:2000])}
+    for c in range(classes, classes + later):
+        timed("one class", partial(model.learn, world.near([c] * (images // classes), 5), names[c], concepts=concepts))
+    for name in names[:3]:
+        timed("one ban", partial(model.ban, next(iter(model.profile(name).weights)), name))
+    if later > 1:  # the same model after a whole refit, on the late classes and on all
+        tests = {"late": np.arange(4000) % later + classes, "all": np.arange(8000) % len(names)}
+        figures |= {f"{which}, in part": accuracy(y) for which, y in tests.items()}
+        with patch("lace_nb.compact.partial_refit.WHOLE", len(names)):
+            model.ban(next(iter(model.profile(names[3]).weights)), names[3])
+        figures |= {f"{which}, whole": accuracy(y) for which, y in tests.items()}
+    return figures | {job: float(np.median(values)) for job, values in seconds.items()}
 
 # %% ../../nbs/5_internals/5_bench/10_synthetic.ipynb #aefad86e
-def learn_at_scale(classes: int, images: int, width: int = 768) -> dict[str, float]:
-    "The time, peak memory and accuracy of one task of that size."
+def learn_at_scale(classes: int, images: int, width: int = 768, later: int = 1) -> dict[str, float]:
+    "The time, peak memory and accuracy of one task of that size, and the time of a ban and of each `later` class."
     with ProcessPoolExecutor(1, get_context("spawn")) as process:
-        return process.submit(_learn, classes, images, width).result()
+        return process.submit(_learn, classes, images, width, later).result()

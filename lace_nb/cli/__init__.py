@@ -16,7 +16,7 @@ from typing import Any
 
 from .. import __version__
 from .._base.errors import LaceError, LaceWarning
-from . import bench, demo, edit, learn, predict, prepare, show
+from . import bench, demo, edit, learn, options, predict, prepare, show, versions
 
 # %% ../../nbs/5_internals/6_cli/09_main.ipynb #84bb6c9b
 _COMMANDS = {
@@ -31,7 +31,13 @@ _COMMANDS = {
     edit.add: edit.add_arguments,
     edit.teach: edit.teach_arguments,
     edit.remove: edit.remove_arguments,
-    edit.restore: edit.restore_arguments,
+    edit.rename: edit.rename_arguments,
+    edit.merge: edit.merge_arguments,
+    edit.unlearn: edit.unlearn_arguments,
+    edit.calibrate: edit.calibrate_arguments,
+    versions.versions: options.add_model,
+    versions.restore: versions.restore_arguments,
+    versions.purge: options.add_model,
     prepare.concepts: prepare.concepts_arguments,
     prepare.embed: prepare.embed_arguments,
     prepare.cache: prepare.cache_arguments,

@@ -157,12 +157,13 @@ def study(args: Namespace) -> None:
     "Rerun one of the manual's measurements, as CSV."
     import pandas as pd
 
-    from lace_nb.bench import compact_study, estimator_study, pruning_study, reasons_study, speed
+    from lace_nb.bench import compact_study, estimator_study, pruning_study, reasons_study, speed, upkeep_study
     from lace_nb.bench_data import data_name, load_data
     from lace_nb.inputs.attribute_tables import read_attributes
     from lace_nb.inputs.csv_tables import to_csv
 
     studies = estimator_study.STUDIES | pruning_study.STUDIES | compact_study.STUDIES | reasons_study.STUDIES
+    studies |= upkeep_study.STUDIES
     if (args.name == "reasons") != bool(args.truth):
         raise LaceError("--truth goes with the study called reasons")
     if args.truth:

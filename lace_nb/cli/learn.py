@@ -11,7 +11,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from dataclasses import fields
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from .._base.errors import LaceError
 from .._base.settings import FAST, Settings
@@ -31,16 +31,21 @@ if TYPE_CHECKING:
     from lace_nb.model.lace import Lace
 
 # %% ../../nbs/5_internals/6_cli/02_learn.ipynb #29976bd3
-def update(folder: Path, open_model: Callable[[], "Lace"], change: Callable[["Lace"], object]) -> "Lace":
-    "The model in `folder`, changed and saved."
+_Result = TypeVar("_Result")
+
+
+def update(
+    folder: Path, open_model: Callable[[], "Lace"], change: Callable[["Lace"], _Result]
+) -> tuple["Lace", _Result]:
+    "The model in `folder`, changed and saved, and what the change returned."
     from lace_nb.model.saving import ConflictError
 
     while True:
         model = open_model()
-        change(model)
+        result = change(model)
         try:
             model.save(folder)
-            return model
+            return model, result
         except ConflictError:
             print(f"{folder} changed meanwhile; applying this change to the new version", file=sys.stderr)
 
@@ -73,9 +78,12 @@ def learn_arguments(parser: ArgumentParser) -> None:
 
 def learn(args: Namespace) -> None:
     "Create a model, or add one task to it."
-
-    def task(model: "Lace") -> None:
-        model.learn(args.images, concepts=concepts, strict=args.strict)
+    from lace_nb.model.history import describe
 
     concepts = chosen_concepts(args)
-    print(update(args.model, lambda: _open_for_learning(args), task).history[-1])
+
+    def task(model: "Lace") -> str:
+        edits, report = len(model.edits), model.learn(args.images, concepts=concepts, strict=args.strict)
+        return "\n".join([describe(report), *map(str, model.edits[edits:])])
+
+    print(update(args.model, lambda: _open_for_learning(args), task)[1])

@@ -18,6 +18,7 @@ from lace_nb.cli.options import (
     add_strict,
     add_truth,
     emit,
+    one_or_many,
     path,
     present,
     saved_model,
@@ -30,6 +31,12 @@ def predict_arguments(parser: ArgumentParser) -> None:
         "images", metavar="IMAGES", nargs="+", help="image files or folders, or one CSV list or feature pack"
     )
     parser.add_argument("--out", metavar="FILE", type=path, help="write the CSV here, not to standard output")
+    parser.add_argument(
+        "--reject",
+        metavar="RATE",
+        type=float,
+        help="leave unknown photos unlabelled, at this false-alarm rate, such as 0.05",
+    )
     add_strict(parser)
     add_encoder(parser)
 
@@ -38,9 +45,8 @@ def predict(args: Namespace) -> None:
     "Label images, as CSV: path,label,probability."
     from lace_nb.inputs.csv_tables import to_csv
 
-    images = args.images[0] if len(args.images) == 1 else args.images
-    table = saved_model(args).predict_frame(images, strict=args.strict)
-    emit(to_csv(table.astype({"probability": float}).round(4)), args.out)
+    table = saved_model(args).predict_frame(one_or_many(args.images), strict=args.strict, reject=args.reject)
+    emit(to_csv(table.astype(dict.fromkeys(table.select_dtypes("float32"), float)).round(4)), args.out)
 
 # %% ../../nbs/5_internals/6_cli/04_predict.ipynb #d6f975f1
 def explain_arguments(parser: ArgumentParser) -> None:
@@ -82,4 +88,5 @@ def evaluate(args: Namespace) -> None:
     if args.out:
         emit(to_csv(result.predictions.astype({"probability": float}).round(4)), args.out)
     figures = {"images": len(result.predictions)} | result.audit.figures() | result.reasons.figures()
+    figures["calibration_error"] = result.calibration_error
     print(json.dumps(figures, indent=1) if args.json else result)

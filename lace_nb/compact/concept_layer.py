@@ -65,12 +65,20 @@ _LAYER_RATE = 0.14  # how far a row may move in one step
 _HEAD_RATE, _FREE_HEAD_RATE = 0.02, 0.6  # the second is added as the cube of the freedom
 
 
-def fit_layer(goal: Target, named: TextGaussians, head: HeadSteps, freedom: float) -> Tensor:
+def fit_layer(
+    goal: Target,
+    named: TextGaussians,
+    head: HeadSteps,
+    freedom: float,
+    start: Tensor | None = None,  # whitened rows to start from, in place of the texts
+    held: Tensor | None = None,  # true for the rows that must stay there
+) -> Tensor:
     "Train `head` in place, and return the whitened concept layer."
     links, steps = head.links, max(_STEPS, _CLASS_STEPS // max(3, head.links.shape[1]))
     loyalty = LOYALTY * head.weights.sum() / links.shape[1]
     text = unit(named.directions @ goal.basis * goal.scale)
-    layer, (k, classes) = text.clone(), links.shape
+    first = text if start is None else start @ goal.basis * goal.scale
+    layer, (k, classes) = first.clone(), links.shape
     adam, by_concept = Adam([layer], betas=_BETAS), Links.of(links.dense(torch.ones_like(head.weights)).T > 0)
     order = (links.concept * classes + links.label).argsort()
     for step in range(steps):
@@ -89,6 +97,8 @@ def fit_layer(goal: Target, named: TextGaussians, head: HeadSteps, freedom: floa
             adam.step([by_layer], _LAYER_RATE / layer.shape[1] ** 0.5 * left)
             layer[:, :classes] = before.lerp(layer[:, :classes], max(1, layer.shape[1] / classes) ** 0.5)
             layer /= layer.norm(dim=1, keepdim=True).clamp(min=1e-12)
+            if held is not None:
+                layer.copy_(first.where(held[:, None], layer))
         head.step(
             by_weights,
             freedom * by_bias + (1 - freedom) * named_bias,

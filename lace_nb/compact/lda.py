@@ -41,6 +41,15 @@ class Statistics:
         scatter = self.scatter + other.scatter + weighted.T @ weighted
         return type(self)(counts, means + share[:, None] * delta, scatter, degrees)
 
+    def without(self, other: Self) -> Self:
+        "The inverse of `merged`. A class that loses all its images is left with a count of zero."
+        counts, delta = self.counts - other.counts, other.means - self.means
+        share = (counts > 0) * other.counts / counts.clamp(min=1)
+        weighted = delta * (self.counts * share).sqrt()[:, None]
+        degrees = self.degrees - other.degrees - (counts * other.counts > 0).sum()
+        scatter = (self.scatter - other.scatter - weighted.T @ weighted) * (degrees > 0)
+        return type(self)(counts, self.means - share[:, None] * delta, scatter, degrees)
+
     def only(self, classes: list[int]) -> Self:
         "Just these classes. The others' share of the scatter cannot be told apart, and stays."
         return replace(self, counts=self.counts[classes], means=self.means[classes])
@@ -132,9 +141,11 @@ class Discriminant:
         return self.scores(x, self.means) - self.means.square().sum(1) / 2
 
 # %% ../../nbs/2_beyond/03_lda.ipynb #2589cfb7
-def _risk(margins: Tensor, gram: Tensor) -> Tensor:
-    deviation = (gram.diagonal()[:, None] + gram.diagonal() - 2 * gram).clamp(min=1e-9).sqrt()
-    return (-margins / deviation).logsumexp(1).mean()
+_JUDGED = 256  # tuned for speed: the risk is averaged over at most this many classes, each against all the others
+
+
+def _risk(margins: Tensor, variances: Tensor) -> Tensor:
+    return (-margins / variances.clamp(min=1e-9).sqrt()).logsumexp(1).mean()
 
 # %% ../../nbs/2_beyond/03_lda.ipynb #76763b32
 def _trials(
@@ -150,16 +161,25 @@ def _trials(
     signal = (z.square().sum(1) - noise).mean().clamp(min=1)
     trusted = trust(g.means, names)
     overlap, length = ((trusted * (tau * v).sum(1)).sum() / trusted.sum().clamp(min=1e-6) for v in (z, tau))
-    zz, zt, zsz, zst, tst = z @ z.T, z @ tau.T, z * ratio @ z.T, z * ratio @ tau.T, tau * ratio @ tau.T
+    some = torch.arange(0, len(z), -(-len(z) // _JUDGED), device=z.device)
+    zz, zt = (z[some] @ v.T for v in (z, tau))
+    zsz, zst, tsz, tst = (u[some] * ratio @ v.T for u in (z, tau) for v in (z, tau))
+    lengths, spreads = (
+        torch.stack([(u * v) @ s for u, v in [(z, z), (z, tau), (tau, tau)]]) for s in (ratio**0, ratio)
+    )
+    own = some[:, None] == torch.arange(len(z), device=z.device)
     for n0 in weights:
         pull = n0 / counts * trusted * (overlap / length.clamp(min=1e-12)).clamp(min=0)
         p = (signal + pull * overlap) / (signal + noise + 2 * pull * overlap + pull**2 * length)
         r = p * pull
-        square = p**2 * zz.diagonal() + 2 * p * r * zt.diagonal() + r**2 * tau.square().sum(1)
-        logits = zz * p + zt * r - square / 2 - torch.diag(p * noise)
-        cross = (theta * p)[:, None] * zst * r
-        gram = (theta * p)[:, None] * zsz * (theta * p) + cross + cross.T + r[:, None] * tst * r
-        yield _risk(logits.diagonal()[:, None] - logits, gram), p, r
+        fresh = theta * p
+        square, spread = (
+            (torch.stack([m**2, 2 * m * r, r**2]) * t).sum(0) for m, t in [(p, lengths), (fresh, spreads)]
+        )
+        logits = zz * p + zt * r - square / 2 - own * p * noise
+        gram = fresh[some, None] * (zsz * fresh + zst * r) + r[some, None] * (tsz * fresh + tst * r)
+        variances = (spread[some, None] + spread - 2 * gram).masked_fill(own, 0)
+        yield _risk(logits.gather(1, some[:, None]) - logits, variances), p, r
 
 # %% ../../nbs/2_beyond/03_lda.ipynb #9655c9d3
 SHRINKAGES, NAME_WEIGHTS = (0.3, 0.5, 0.7, 0.9), (0, 4, 8, 16, 32, 64)  # tuned: the grid

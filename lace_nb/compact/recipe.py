@@ -7,16 +7,20 @@ __all__ = ['LEAST_LINKS', 'plausible', 'refit', 'Compact']
 
 # %% ../../nbs/2_beyond/06_compact_recipe.ipynb #84ca15c0
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
+from functools import partial
 
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
 from .._base.settings import Settings
 from .concept_layer import fit_layer, target
 from .concept_selection import choose_concepts
 from .erasure import erased
+from .held_out import held_out_logits
 from .lda import Discriminant, Statistics, discriminant, summarise
+from .partial_refit import GROWTH, carried, part_for, refit_part
 from .sparse_head import HeadSteps, Links, TextGaussians, fit_head, text_gaussians
 from ..method.bottleneck import Bottleneck
 from ..method.evidence import Population
@@ -42,7 +46,7 @@ _LEAST_BEST = 0.5  # tuned: the best link's least weight, when all the heads are
 _TIE_BREAK = 1e-3  # derived: small enough to order only the links that have no weight
 
 
-def _start(named: TextGaussians, proposed: Tensor, reasons: int, evidence: Tensor) -> HeadSteps:
+def _start(named: TextGaussians, proposed: Tensor, evidence: Tensor, reasons: int) -> HeadSteps:
     proposed = plausible(proposed, evidence)
     weight, bias = fit_head(named, proposed, steps=50)
     merit = (weight + _TIE_BREAK * named.means).masked_fill(~proposed, -torch.inf)
@@ -57,22 +61,58 @@ def _start(named: TextGaussians, proposed: Tensor, reasons: int, evidence: Tenso
 
 # %% ../../nbs/2_beyond/06_compact_recipe.ipynb #498ed4f1
 def refit(
-    black_box: Discriminant,
-    text: Tensor,
-    text_mean: Tensor,
-    proposed: Tensor,
-    settings: Settings,
-    guide: Guidance | None = None,
+    black_box: Discriminant, text: Tensor, text_mean: Tensor, proposed: Tensor, settings: Settings, guide: Guidance
 ) -> Bottleneck:
     "The bottleneck for a bank of concepts, from the sums alone."
-    g = black_box.geometry
-    guide = guide or Guidance(text - text_mean, proposed.float())
     named = text_gaussians(black_box, guide.directions)
-    head = _start(named, proposed, settings.reasons, guide.evidence)
+    head = _start(named, proposed, guide.evidence(torch.arange(len(text), device=text.device)), settings.reasons)
     layer = black_box.unwhiten(fit_layer(target(black_box), named, head, settings.freedom))
-    return Bottleneck(layer, -layer @ g.centre, head.links.dense(head.weights), head.bias, text, text_mean)
+    offset = -layer @ black_box.geometry.centre
+    return Bottleneck(layer, offset, head.links.dense(head.weights), head.bias, text, text_mean)
 
 # %% ../../nbs/2_beyond/06_compact_recipe.ipynb #182cf751
+def _sums(state: State) -> Statistics:
+    return Statistics(*(state.memory[part.name] for part in fields(Statistics)))
+
+
+class _Refit:
+    "The way from `state` to the next, in which `stay` are the classes that stay."
+
+    def __init__(
+        self,
+        state: State | None,
+        stay: list[int],
+        sums: Statistics,
+        class_x: Tensor,
+        change: Task | Revision,
+        changed: Tensor,
+    ) -> None:
+        assert change.guidance is not None
+        self.state, self.stay, self.sums, self.class_x, self.guide = state, stay, sums, class_x, change.guidance
+        self.black_box = discriminant(erased(sums, self.guide.directions, change.erased), class_x)
+        self.images, self.part = sums.counts.sum(), None  # the images at the last whole fit
+        if state is not None and self.images <= GROWTH * (
+            before := state.memory.get("fitted", _sums(state).counts.sum())
+        ):
+            used = pad((state.bottleneck.weight > 0)[:, stay], (0, len(class_x) - len(stay)))
+            self.part = part_for(self.black_box, used, change.proposed[: len(used)], changed)
+            self.images = before if self.part else self.images
+
+    def believable(self, proposed: Tensor) -> Tensor:
+        "The plausible links, as far as they take part."
+        rows = (proposed[:, self.part.classes] if self.part else proposed).any(1).nonzero()[:, 0]
+        return proposed.index_put((rows,), plausible(proposed[rows], self.guide.evidence(rows)))
+
+    def fitted(self, text: Tensor, text_mean: Tensor, proposed: Tensor, guide: Guidance, settings: Settings) -> State:
+        if self.state is None or self.part is None:
+            bottleneck = refit(self.black_box, text, text_mean, proposed, settings, guide)
+        else:
+            old, loose = carried(self.state.bottleneck, self.stay, text, len(self.class_x))
+            start = partial(_start, reasons=settings.reasons)
+            bottleneck = refit_part(self.black_box, old, loose, proposed, self.part, guide, settings.freedom, start)
+        return State(bottleneck, self.class_x, vars(self.sums) | {"fitted": self.images})
+
+# %% ../../nbs/2_beyond/06_compact_recipe.ipynb #479a9bc4
 class Compact:
     "A few reasons per decision, at the accuracy of a black box."
 
@@ -83,32 +123,36 @@ class Compact:
         return state.memory["means"]
 
     def population(self, state: State) -> Population:
-        sums = Statistics(**state.memory)
+        sums = _sums(state)
         return Population(sums.counts, sums.means, sums.scatter / sums.degrees.clamp(min=1))
 
     def admit(self, known: Sequence[str]) -> None:
         "More images of a known class are welcome."
 
     def learn(self, state: State | None, task: Task, settings: Settings) -> Outcome:
-        statistics = summarise(task.x, task.y, len(task.class_x))
-        if state is None:
-            known, bank, text_mean = 0, task.concept_x[:0], task.concept_x.mean(0)
-        else:
-            statistics = Statistics(**state.memory).merged(statistics)
+        sums = brought = summarise(task.x, task.y, len(task.class_x))
+        known, bank, text_mean = 0, task.concept_x[:0], task.concept_x.mean(0)
+        if state is not None:
+            sums = _sums(state).merged(brought)
             known, bank, text_mean = len(state.class_x), state.bottleneck.text, state.bottleneck.text_mean
-        text = torch.cat([bank, task.concept_x])
-        guide = task.guidance or Guidance(text - text_mean, task.proposed.float())
-        black_box = discriminant(erased(statistics, guide.directions[: len(bank)], task.banned), task.class_x)
-        believable = replace(task, proposed=plausible(task.proposed, guide.evidence))
-        kept, importance, curve = choose_concepts(black_box, guide.directions, believable, known, settings)
-        rows = [*range(len(bank)), *(len(bank) + j for j in kept)]
-        guide = Guidance(guide.directions[rows], guide.evidence[rows])
-        bottleneck = refit(black_box, text[rows], text_mean, task.proposed[rows], settings, guide)
-        return Outcome(State(bottleneck, task.class_x, vars(statistics)), kept, importance.tolist(), curve)
+        step = _Refit(state, [*range(known)], sums, task.class_x, task, brought.counts > 0)
+        believable = replace(task, proposed=step.believable(task.proposed))
+        kept, importance, curve = choose_concepts(step.black_box, step.guide.directions, believable, known, settings)
+        rows = torch.tensor([*range(len(bank)), *(len(bank) + j for j in kept)], device=bank.device)
+        text = torch.cat([bank, task.concept_x[kept]])
+        new = step.fitted(text, text_mean, task.proposed[rows], step.guide.only(rows), settings)
+        return Outcome(
+            new,
+            kept,
+            importance.tolist(),
+            curve,
+            partial(held_out_logits, new.bottleneck, step.black_box, sums, task.class_x),
+        )
+
+    def forget(self, state: State, x: Tensor, y: Tensor) -> State:
+        return replace(state, memory=state.memory | vars(_sums(state).without(summarise(x, y, len(state.class_x)))))
 
     def revise(self, state: State, revision: Revision, settings: Settings) -> State:
-        statistics, class_x = Statistics(**state.memory).only(revision.classes), state.class_x[revision.classes]
-        text, text_mean = revision.text, state.bottleneck.text_mean
-        guide = revision.guidance or Guidance(text - text_mean, revision.proposed.float())
-        black_box = discriminant(erased(statistics, guide.directions, revision.banned), class_x)
-        return State(refit(black_box, text, text_mean, revision.proposed, settings, guide), class_x, vars(statistics))
+        stay = revision.classes
+        step = _Refit(state, stay, _sums(state).only(stay), state.class_x[stay], revision, revision.changed)
+        return step.fitted(revision.text, state.bottleneck.text_mean, revision.proposed, step.guide, settings)

@@ -111,13 +111,13 @@ _BETAS = 0.85, 0.99  # tuned for speed: Adam's memory is short, since there are 
 
 
 class HeadSteps:
-    "Projected Adam for link weights of `floor` or more, and their bias."
+    "Projected Adam for link weights of `floor` or more, and their bias. Only the classes in `moving` change."
 
     def __init__(self, named: TextGaussians, links: Links, weights: Tensor, bias: Tensor | None, floor: Tensor) -> None:
         self.links, self.floor, self.weights = links, floor, weights.maximum(floor)
         self.own = _OWN_SHARE * named.means[links.concept, links.label]
         self.free = weights.new_zeros(links.shape[1]) if bias is None else bias + self._taken()
-        self.adam = Adam([self.weights, self.free], betas=_BETAS)
+        self.adam, self.moving = Adam([self.weights, self.free], betas=_BETAS), torch.ones_like(self.free)
 
     def _taken(self) -> Tensor:
         return self.links.mix(self.own * self.weights, self.own.new_ones(self.links.shape[0], 1))[:, 0]
@@ -127,7 +127,8 @@ class HeadSteps:
         return self.free - self._taken()
 
     def step(self, by_weights: Tensor, by_bias: Tensor, rate: float) -> None:
-        self.adam.step([by_weights - self.own * by_bias[self.links.label], by_bias], rate)
+        by_weights = (by_weights - self.own * by_bias[self.links.label]) * self.moving[self.links.label]
+        self.adam.step([by_weights, by_bias * self.moving], rate)
         self.weights.clamp_(min=self.floor)
 
 # %% ../../nbs/2_beyond/04_sparse_head.ipynb #24c3a848

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['LEAST_PHOTOS', 'SEPARATION', 'held_out_places', 'separation', 'convincing', 'clusters', 'find_looks', 'Mixture',
-           'mixture', 'by_look', 'reweighted']
+           'pooled', 'mixture', 'by_look', 'reweighted']
 
 # %% ../../nbs/2_beyond/07_looks.ipynb #6322a128
 import math
@@ -133,10 +133,14 @@ class Mixture(Bottleneck):
     look_class: Tensor  # (L,)
 
     def head(self, scores: Tensor) -> Tensor:
-        logits = scores @ self.look_weight + self.look_bias
-        index, empty = self.look_class.expand_as(logits), logits.new_zeros(*logits.shape[:-1], len(self.bias))
-        best = empty.scatter_reduce(-1, index, logits, "amax", include_self=False)
-        return best + empty.scatter_add(-1, index, (logits - best.gather(-1, index)).exp()).log()
+        return pooled(scores @ self.look_weight + self.look_bias, self.look_class, len(self.bias))
+
+
+def pooled(logits: Tensor, owners: Tensor, classes: int) -> Tensor:
+    "The classes' logits, from their looks'."
+    index, empty = owners.expand_as(logits), logits.new_zeros(*logits.shape[:-1], classes)
+    best = empty.scatter_reduce(-1, index, logits, "amax", include_self=False)
+    return best + empty.scatter_add(-1, index, (logits - best.gather(-1, index)).exp()).log()
 
 
 def mixture(linear: Bottleneck, owners: list[int], counts: Tensor) -> Bottleneck:

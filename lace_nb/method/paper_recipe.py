@@ -159,6 +159,9 @@ class Paper:
         learned = State(_silenced(pruned, task.banned), task.class_x, {"prototypes": prototypes, "scale": scale[keep]})
         return Outcome(learned, [j - fixed for j in keep[fixed:]], importance.tolist(), trial or curve)
 
+    def forget(self, state: State, x: Tensor, y: Tensor) -> State:
+        raise LaceError("the paper recipe trains on the photos themselves, so it cannot unlearn them")
+
     def revise(self, state: State, revision: Revision, settings: Settings) -> State:
         state, stay = _extended(state, revision.text), revision.classes
         old, memory = state.bottleneck, state.memory | {"prototypes": state.memory["prototypes"][stay]}

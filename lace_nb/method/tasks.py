@@ -6,7 +6,7 @@
 __all__ = ['Guidance', 'Task', 'State', 'Outcome', 'Revision', 'Recipe']
 
 # %% ../../nbs/5_internals/2_method/01_tasks.ipynb #92258884
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -24,7 +24,10 @@ class Guidance:
     "What the evidence for each concept's words says, for a recipe that can use it."
 
     directions: Tensor  # (k, d) where each score starts: the centred text embedding, or what was taught
-    evidence: Tensor  # (k, C) above zero where a class's mean photo shows the concept
+    evidence: Callable[[Tensor], Tensor]  # a row for each of these concepts: above zero for the classes that show it
+
+    def only(self, concepts: Tensor) -> "Guidance":
+        return Guidance(self.directions[concepts], lambda rows: self.evidence(concepts[rows]))
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,7 @@ class Task:
     seed: int
     banned: Tensor | None = None  # (k, C), true where a person has banned a concept for a class
     guidance: Guidance | None = None  # for all k + m concepts
+    erased: Tensor | None = None  # (k, C), true for those bans that also erase what the concept stands for
 
 # %% ../../nbs/5_internals/2_method/01_tasks.ipynb #85f04d53
 @dataclass(frozen=True)
@@ -58,6 +62,7 @@ class Outcome:
     kept: list[int]  # the candidates that joined the bank, in order
     importance: list[float]  # of each candidate
     curve: Curve | None  # None if there was nothing to verify
+    held_out: Callable[[Tensor, Tensor], Tensor] | None = None  # the logits that training rows would get if unseen
 
 # %% ../../nbs/5_internals/2_method/01_tasks.ipynb #6beb048a
 @dataclass(frozen=True)
@@ -68,7 +73,9 @@ class Revision:
     text: Tensor  # (k, d) the bank's text embeddings
     proposed: Tensor  # (k, len(classes))
     banned: Tensor  # (k, len(classes))
-    guidance: Guidance | None = None
+    erased: Tensor  # (k, len(classes))
+    guidance: Guidance
+    changed: Tensor  # (len(classes),) true for the classes that it bears on
 
 # %% ../../nbs/5_internals/2_method/01_tasks.ipynb #00fc4f8f
 class Recipe(Protocol):
@@ -88,6 +95,9 @@ class Recipe(Protocol):
 
     def learn(self, state: State | None, task: Task, settings: Settings) -> Outcome:
         "The result of learning `task` after `state`."
+
+    def forget(self, state: State, x: Tensor, y: Tensor) -> State:
+        "`state` with these images taken out of its memory, and not yet refitted."
 
     def revise(self, state: State, revision: Revision, settings: Settings) -> State:
         "`state` after a `revision`."

@@ -43,16 +43,18 @@ def _adopt(model: Model, name: str, fingerprint: str) -> Model:
             raise LaceError(f"the model's encoder is {model.encoder!r}, but these embeddings come from {other}")
     elif model.encoder not in (None, name):
         raise LaceError(f"the model's encoder is {model.encoder!r}, but these embeddings come from {name!r}")
+    if model.encoder and (model.fingerprint or not fingerprint):
+        return model  # the same object, with all that it has worked out
     return replace(model, encoder=model.encoder or name, fingerprint=model.fingerprint or fingerprint)
 
 # %% ../../nbs/5_internals/4_model/07_embedding_space.ipynb #9cca68b3
 def _adopt_pack(model: Model, pack: Pack) -> Model:
     settings, default = model.settings, Settings()
-    if model.state is None and settings.class_template == default.class_template:
+    if settings.class_template == default.class_template:
         settings = replace(settings, class_template=pack.class_template)
-    if model.state is None and settings.concept_template == default.concept_template:
+    if settings.concept_template == default.concept_template:
         settings = replace(settings, concept_template=pack.concept_template)
-    return _adopt(replace(model, settings=settings), pack.encoder, pack.fingerprint)
+    return _adopt(model if model.state else replace(model, settings=settings), pack.encoder, pack.fingerprint)
 
 # %% ../../nbs/5_internals/4_model/07_embedding_space.ipynb #b6952974
 _ANYTHING = "something"  # the phrase that a map is measured against
@@ -86,7 +88,7 @@ class EmbeddingSpace:
             found = self.embedder().images(source.images or [], strict=strict)
             x, rows, problems = found.x, found.rows, found.problems
         if self.model.state is not None:
-            _same_width(x[:1].shape[1], self.model.bottleneck.layer.shape[1], "the model's")
+            _same_width(x[:1].shape[1], self.model.state.class_x.shape[1], "the model's")
         return Stream(x.array, self.device) if isinstance(x, Stream) else x.to(self.device), rows, problems
 
     def images(self, source: Source, *, strict: bool = False) -> Embedded:
@@ -137,6 +139,10 @@ class EmbeddingSpace:
             _same_width(width, len(row), "the encoder's")
         return torch.stack(rows) if rows else torch.zeros(0, width, device=self.device)
 
+    def phrases(self, texts: Sequence[str]) -> Tensor:
+        "The embeddings of concepts, for a model that has learned."
+        return self.texts(texts, "concept", self.model.learned.class_x.shape[1])
+
     def _known(self, kind: str) -> dict[str, Tensor]:
         known: dict[str, Tensor] = {}
         key, pack = f"{kind}_template", self.pack
@@ -145,7 +151,7 @@ class EmbeddingSpace:
             known |= dict(zip(names.tolist(), as_embeddings(x))) if len(x) else {}
         if self.model.state is not None and kind == "concept":
             known |= {lesson.phrase: lesson.text for lesson in self.model.lessons}
-            known |= dict(zip(self.model.concepts, self.model.bottleneck.text))
+            known |= dict(zip(self.model.concepts, self.model.state.bottleneck.text))
         return known
 
 # %% ../../nbs/5_internals/4_model/07_embedding_space.ipynb #4cd7c61a

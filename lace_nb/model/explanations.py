@@ -20,7 +20,7 @@ from torch import Tensor
 
 from .._base.errors import LaceError, listing
 from ..inputs.labels import find_name
-from ..method.looks import by_look
+from ..method.looks import by_look, pooled
 from ..method.novelty import UNFAMILIAR
 from .state import Model
 
@@ -56,11 +56,12 @@ class Explanation:
     bias: float
     logit: float
     image: Image.Image | None = None
-    strangeness: float = 0.0  # standard deviations further than usual from the nearest class
+    strangeness: float = 0.0  # how unlike every known class it is, as a z-score among their photos
     changed: dict[str, float] = field(default_factory=dict)  # the scores that were set by hand
     look: int | None = None  # which of the class's looks it has, counted from 1, if there are several
     by_default: bool = False  # does nothing speak for the class, so that it wins only because the others lose?
     maps: dict[str, NDArray[np.float32]] = field(default_factory=dict, compare=False)  # where its main reasons show
+    _judged: bool = True  # has the model seen enough photos to give a strangeness?
 
     @property
     def stated(self) -> list[Reason]:
@@ -116,8 +117,11 @@ def explain(
     scores[list(changes)] = scores.new_tensor(list(changes.values()))
     seen = [changes.get(j, evidence) > 0 for j, evidence in enumerate(model.detectors(x)[0].tolist())]
     looks, owner = scores @ weight + bias, owner.cpu()
-    probabilities = looks.new_zeros(len(model.classes)).index_add(0, owner, looks.softmax(0))
-    first, *others = probabilities.argsort(descending=True, stable=True).tolist()
+    logits = pooled(looks, owner, len(model.classes))
+    probabilities, (first, *others) = (
+        model.calibration.probabilities(logits),
+        logits.argsort(descending=True, stable=True).tolist(),
+    )
 
     def best_look(c: int) -> tuple[int, Tensor, Tensor]:
         "Its position in the class, its weights, and its bias with what the class's other looks add."
@@ -146,10 +150,11 @@ def explain(
         bias=float(constant),
         logit=float(scores @ column + constant),
         image=image,
-        strangeness=float(model.reach.strangeness(x, model.prototypes)),
+        strangeness=float(model.strangeness(x)),
         changed={model.concepts[j]: value for j, value in changes.items()},
         look=place + 1 if (owner == first).sum() > 1 else None,
         by_default=by_default,
+        _judged=model.knows_strangers,
     )
 
 # %% ../../nbs/5_internals/4_model/08_explanations.ipynb #5fbb4bc7
@@ -167,6 +172,7 @@ def terms(explanation: Explanation, top: int) -> list[tuple[str, float]]:
 def caveats(e: Explanation) -> list[str]:
     "What a reader must know before trusting the reasons."
     lines = ["This image is unlike every known class."] * e.unfamiliar
+    lines += ["The model has too few photos to notice a strange one."] * (not e._judged)
     lines += ["It wins only because the other classes fit worse."] * e.by_default
     return lines + ["No reason could be confirmed in this image."] * all(r.contribution <= 0 for r in e.stated)
 

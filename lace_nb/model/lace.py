@@ -7,11 +7,12 @@ __all__ = ['Lace', 'space_of']
 
 # %% ../../nbs/5_internals/4_model/11_lace.ipynb #11663e9b
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
+from threading import RLock
 from typing import Any, Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -20,31 +21,38 @@ from numpy.typing import NDArray
 from PIL import Image
 from torch import Tensor
 
-from .._base.errors import LaceError, listing, warn
+from .._base.errors import LaceError
 from .._base.files import PathLike
 from .._base.settings import Settings
 from .._base.tensors import resolve_device
-from ..concepts import ConceptList, ConceptSource
 from ..encoders import Encoder, load_encoder
 from ..inputs.attribute_tables import read_attributes
 from ..inputs.cache import open_cache
 from ..inputs.images import ImageLike, open_image
-from ..inputs.labels import find_name, name_key
-from ..inputs.sources import Source, gather
+from ..inputs.labels import find_name
+from ..inputs.sources import gather
 from ..method.bottleneck import Bottleneck
-from . import edits
+from . import class_edits, edits
 from .embedding_space import EmbeddingSpace
-from .evaluation import Evaluation, evaluate
+from .evaluation import Evaluation, evaluate, of_known_classes
 from .explanations import Explanation, explain
 from .gallery import Gallery
 from .history import History, TaskReport
+from .intake import learn_from, offer_from
+from .ledger import digests_of
+from .predictions import prediction_table, probability_table
 from .profiles import ConceptView, Profile, profile, view_concept
-from .saving import load_model, restore_model, save_model
-from .state import MAX_CLASSES, RECIPES, Edit, Model, detectors, learn_task
+from .saving import list_versions, load_model, purge_model, restore_model, save_model
+from .self_check import calibrated
+from .state import Edit, Model, detectors
 from .teaching import teach_classes, teach_photos
-from ..vocabulary import Vocabulary
 
 # %% ../../nbs/5_internals/4_model/11_lace.ipynb #69278dfb
+_TURNS: "WeakKeyDictionary[Lace, RLock]" = (
+    WeakKeyDictionary()
+)  # not in the object, so that it can be copied and pickled
+
+
 class Lace:
     "An image classifier that learns new classes without old images, and gives its reasons."
 
@@ -64,7 +72,7 @@ class Lace:
         self._loaded: dict[str, Encoder] = {}
         self._cache = open_cache(cache)
         self._model = Model(replace(settings or Settings(), **shortcuts), self._encoder.name if self._encoder else None)
-        self._versions: set[str] = set()
+        self._versions = frozenset[str]()
 
     @property
     def classes(self) -> list[str]:
@@ -114,37 +122,38 @@ class Lace:
         "The embeddings that the model works on, (n, d)."
         return self._space().images(gather(images), strict=True).x
 
-    def _probabilities(self, source: Source, strict: bool) -> NDArray[np.float32]:
-        bottleneck, found = self.bottleneck, self._space().images(source, strict=strict)
-        table = np.full((len(source.names), len(self.classes)), np.nan, np.float32)
-        table[found.rows] = torch.cat([bottleneck.logits(x).softmax(1).cpu() for x in found.x.split(4096)]).numpy()
-        return table
+    def _turn(self) -> RLock:
+        return _TURNS.setdefault(self, RLock())
+
+    def _taught(self) -> EmbeddingSpace:
+        "The space of a model that has learned something. Otherwise this refuses, before any image is encoded."
+        _ = (space := self._space()).model.learned
+        return space
 
     def predict_proba(self, images: Any, *, strict: bool = False) -> NDArray[np.float32]:
         "Each class's probability, (n, C). An unreadable image keeps its row, as NaN."
-        return self._probabilities(gather(images), strict)
+        return probability_table(self._taught(), gather(images), strict)
 
-    def predict(self, images: Any, *, strict: bool = False) -> list[str | None]:
-        "A class name for each image, or None for an unreadable one."
-        return _labels(self.predict_proba(images, strict=strict), self.classes)
+    def predict(self, images: Any, *, strict: bool = False, reject: float | None = None) -> list[str | None]:
+        "A class name for each image, or None for one that is unreadable or, with `reject`, unknown."
+        labels = self.predict_frame(images, strict=strict, reject=reject)["label"]
+        return [label if isinstance(label, str) else None for label in labels]
 
-    def predict_frame(self, images: Any, *, strict: bool = False) -> pd.DataFrame:
-        "A row per image, with its `path`, `label` and `probability`."
-        source = gather(images)
-        table = self._probabilities(source, strict)
-        return pd.DataFrame({"path": source.names, "label": _labels(table, self.classes), "probability": table.max(1)})
+    def predict_frame(self, images: Any, *, strict: bool = False, reject: float | None = None) -> pd.DataFrame:
+        "A row per image. `reject` is the share of known photos that may be called unknown, and adds columns."
+        return prediction_table(self._taught(), gather(images), strict, reject)
 
     def evaluate(self, images: Any, labels: Any = None, *, strict: bool = False, truth: Any = None) -> Evaluation:
         "Accuracy, confusions and audit figures on labelled images; with a table of attributes, the reasons' truth."
-        _, source = self.bottleneck, gather(images, labels, labelled=True)
+        space, source = self._taught(), gather(images, labels, labelled=True)
         table = None if truth is None else read_attributes(truth)
-        return evaluate(self._model, source, self._space().images(source, strict=strict), table)
+        return evaluate(space.model, source, space.images(source, strict=strict), table)
 
     def sees(self, images: Any, phrases: str | Sequence[str]) -> pd.DataFrame:
         "The evidence for each phrase, a row per image. Above zero it is seen. The phrases need not be in the bank."
-        texts, bank, source, space = _phrases(phrases), self.bottleneck.text, gather(images), self._space()
-        x = space.images(source, strict=True).x
-        found = detectors(self._model, texts, space.texts(texts, "concept", x.shape[1]), bank, self._model.population)
+        texts, space, source = _phrases(phrases), self._taught(), gather(images)
+        x, model = space.images(source, strict=True).x, space.model
+        found = detectors(model, texts, space.phrases(texts), model.bottleneck.text, model.population)
         return pd.DataFrame(found(x).cpu().numpy(), list(source.names), texts)
 
     def locate(self, image: ImageLike, phrases: str | Sequence[str]) -> dict[str, NDArray[np.float32]]:
@@ -163,12 +172,12 @@ class Lace:
         maps: bool = False,  # also locate its main reasons, if the encoder can?
     ) -> Explanation:
         "Why one image gets its class."
-        _, source = self.bottleneck, gather(image)
+        space, source = self._taught(), gather(image)
         if len(source.names) != 1:
             raise LaceError(f"explain takes one image; got {len(source.names)}")
-        one = Gallery(source, self._space().images(source, strict=True), None if picture is None else [picture])
-        why = explain(self._model, one.found.x, versus=versus, image=one.picture(0), by_hand=scores)
-        return self._space().located(why) if maps else why
+        one = Gallery(source, space.images(source, strict=True), None if picture is None else [picture])
+        why = explain(space.model, one.found.x, versus=versus, image=one.picture(0), by_hand=scores)
+        return space.located(why) if maps else why
 
     def profile(self, label: str) -> Profile:
         "What the model looks for in a class, whatever the image."
@@ -184,12 +193,24 @@ class Lace:
 
     def save(self, folder: PathLike, *, overwrite: bool = False) -> None:
         "Save atomically. A model in `folder` that this one did not grow from is replaced only if `overwrite`."
-        self._versions.add(save_model(self._model, Path(folder).expanduser(), self._versions, overwrite=overwrite))
+        with self._turn():
+            self._versions |= {save_model(self._model, Path(folder).expanduser(), self._versions, overwrite=overwrite)}
+
+    @staticmethod
+    def versions(folder: PathLike) -> pd.DataFrame:
+        "The versions that `folder` keeps."
+        return list_versions(Path(folder).expanduser())
 
     @classmethod
-    def restore(cls, folder: PathLike) -> Self:
-        "Put the version before the last save back into `folder`, and load it."
-        restore_model(Path(folder).expanduser())
+    def restore(cls, folder: PathLike, version: int | None = None) -> Self:
+        "Make a kept version current, by default the one that was before, and load it. No version is lost."
+        restore_model(Path(folder).expanduser(), version)
+        return cls.load(folder)
+
+    @classmethod
+    def purge(cls, folder: PathLike) -> Self:
+        "Delete for good all but the current version, and the names of removed classes, and load what is left."
+        purge_model(Path(folder).expanduser())
         return cls.load(folder)
 
     @classmethod
@@ -204,7 +225,7 @@ class Lace:
         "The model saved in `folder`."
         lace = cls(encoder, device=device, cache=cache)
         lace._model, version = load_model(Path(folder).expanduser(), lace.device)
-        lace._versions.add(version)
+        lace._versions = frozenset([version])
         if lace._encoder is not None and lace._encoder.name != lace.encoder:
             lace._space().embedder()
             lace._model = replace(lace._model, encoder=lace._encoder.name)
@@ -220,46 +241,64 @@ class Lace:
     ) -> TaskReport:
         "Learn one task. If this fails or is interrupted, the model is as it was."
         source = gather(images, labels, split="train", labelled=True)
-        names = source.labels or []
-        classes = sorted(set(names))
-        _check_classes(self._model, classes)
-        phrases = _concept_source(concepts, source).propose(classes, self.classes)
-        space = self._space()
-        x, rows, problems = space.rows(source, strict=strict)
-        names = [names[row] for row in rows]
-        if lost := set(classes) - set(names):
-            warn(f"no image of {listing(sorted(lost))} could be read; not learned")
-        embed = partial(space.texts, width=x[:1].shape[1])
-        model = learn_task(space.model, x, names, phrases, embed, len(problems))
-        self._model = replace(model, encoder=space.model.encoder, fingerprint=space.model.fingerprint)
-        return model.history[-1]
+        with self._turn():
+            self._model, report = learn_from(self._space(), source, concepts, strict)
+        return report
 
-    def _edit(self, action: str, concept: str, label: str | None) -> None:
-        embed = partial(self._space().texts, kind="concept", width=self.bottleneck.text.shape[1])
-        self._model = edits.edit_concept(self._model, action, concept, label, lambda text: embed([text]))
+    def _edit(self, change: Callable[[EmbeddingSpace], Model]) -> Edit:
+        with self._turn():
+            self._model = change(self._taught())
+            return self._model.edits[-1]
 
-    def ban(self, concept: str, label: str | None = None) -> None:
-        "Stop one class, or all, from relying on a concept."
-        self._edit("ban", concept, label)
+    def ban(self, concept: str, label: str | None = None, *, erase: bool = False) -> Edit:
+        "Stop one class, or all, from using a phrase. `erase` is for a shortcut: it also removes what that stands for."
+        return self._edit(lambda space: edits.edit_concept(space.model, "ban", concept, label, space.phrases, erase))
 
-    def add_concept(self, concept: str, label: str) -> None:
+    def add_concept(self, concept: str, label: str) -> Edit:
         "Offer a class one more concept, or lift its ban."
-        self._edit("add", concept, label)
+        return self._edit(lambda space: edits.edit_concept(space.model, "add", concept, label, space.phrases))
 
-    def teach(self, phrase: str, *, shown: Any, absent: Any) -> None:
+    def add_concepts(self, concepts: Any) -> Edit | None:
+        "Offer known classes new phrases, given as to `learn`. Each takes those that its photos show, if any."
+        with self._turn():
+            old = self._model
+            self._model = offer_from(self._taught(), concepts)
+            return None if self._model is old else self._model.edits[-1]
+
+    def teach(self, phrase: str, *, shown: Any, absent: Any) -> Edit:
         "Teach what a phrase looks like, from a few images that show it and a few that do not."
-        width, space, [text] = self.bottleneck.text.shape[1], self._space(), _phrases([phrase])
+        [text], space = _phrases([phrase]), self._taught()
         yes, no = (space.images(gather(images, split="train")).x for images in (shown, absent))
-        self._model = teach_photos(self._model, text, yes, no, partial(space.texts, kind="concept", width=width))
+        return self._edit(lambda space: teach_photos(space.model, text, yes, no, space.phrases))
 
-    def teach_table(self, table: Any) -> None:
+    def teach_table(self, table: Any) -> Edit:
         "Teach phrases from a DataFrame or CSV file of known classes by phrases, from 0 to 1. A blank is unknown."
-        embed = partial(self._space().texts, kind="concept", width=self.bottleneck.text.shape[1])
-        self._model = teach_classes(self._model, read_attributes(table), embed)
+        return self._edit(lambda space: teach_classes(space.model, read_attributes(table), space.phrases))
 
-    def remove_class(self, label: str) -> None:
+    def remove_class(self, label: str) -> Edit:
         "Forget a class. Its concepts stay in the bank."
-        self._model = edits.remove_class(self._model, label)
+        return self._edit(lambda space: class_edits.remove_class(space.model, label))
+
+    def rename_class(self, label: str, name: str) -> Edit:
+        "Give a class another name. No decision changes."
+        return self._edit(lambda space: class_edits.rename_class(space.model, label, name))
+
+    def merge_classes(self, label: str, into: str) -> Edit:
+        "Make one class a part of another."
+        return self._edit(lambda space: class_edits.merge_classes(space.model, label, into))
+
+    def unlearn(self, images: Any, labels: Any = None) -> Edit:
+        "Take out photos that were learned, given in the same form as then."
+        space, source = self._taught(), gather(images, labels, split="train")
+        x = space.images(source, strict=True).x
+        photos = x, source.labels, source.names, digests_of(source, range(len(x)), x)
+        return self._edit(lambda space: class_edits.unlearn(space.model, *photos))
+
+    def calibrate(self, images: Any, labels: Any = None) -> Edit:
+        "Set the confidence and the rejection from labelled photos of real use, which the model has not learned."
+        space, source = self._taught(), gather(images, labels, labelled=True)
+        found = space.images(source)
+        return self._edit(lambda space: calibrated(space.model, *of_known_classes(space.model, source, found)[:2]))
 
 # %% ../../nbs/5_internals/4_model/11_lace.ipynb #72179635
 def space_of(model: Lace) -> EmbeddingSpace:
@@ -272,29 +311,3 @@ def _phrases(phrases: Any) -> list[str]:
     if bad := [text for text in texts if not isinstance(text, str) or not text.strip()]:
         raise LaceError(f"a phrase must be some words; got {bad[0]!r}")
     return list(dict.fromkeys(map(str, texts)))
-
-
-def _labels(probabilities: NDArray[np.float32], classes: list[str]) -> list[str | None]:
-    return [None if np.isnan(row[0]) else classes[row.argmax()] for row in probabilities]
-
-# %% ../../nbs/5_internals/4_model/11_lace.ipynb #2251e4f0
-def _check_classes(model: Model, classes: list[str]) -> None:
-    if (total := len({*model.classes, *classes})) > MAX_CLASSES:
-        raise LaceError(f"{total} classes are over the limit of {MAX_CLASSES}; is each image labelled by its class?")
-    RECIPES[model.settings.recipe].admit([label for label in classes if label in model.classes])
-    seen = {name_key(label): label for label in model.classes}
-    for label in classes:
-        if label not in model.classes and (twin := seen.setdefault(name_key(label), label)) != label:
-            warn(f"{label!r} and {twin!r} are spelled differently, so they are two classes")
-
-# %% ../../nbs/5_internals/4_model/11_lace.ipynb #b87ce9bb
-def _concept_source(concepts: Any, source: Source) -> ConceptSource:
-    if isinstance(concepts, ConceptSource):
-        return concepts
-    if concepts is not None:
-        return ConceptList(concepts)
-    if source.pack is not None and len(source.pack.concept_class):
-        own = ConceptList(source.pack.concepts)
-        own.where = own.source = "the pack"
-        return own
-    return Vocabulary()

@@ -157,10 +157,10 @@ class ConceptView:
 # %% ../../nbs/5_internals/4_model/09_profiles.ipynb #6bec5675
 def origins(model: Model) -> dict[str, tuple[int, str]]:
     "The task and the source of every concept in the bank."
-    last_lesson = max((edit.after_task for edit in model.edits if edit.action == "teach"), default=0)
-    edited = {lesson.phrase: (last_lesson, "a lesson") for lesson in model.lessons}
-    for edit in (edit for edit in reversed(model.edits) if edit.concept):
-        edited[str(edit.concept)] = edit.after_task, "a lesson" if edit.action == "teach" else "an edit"
+    edited: dict[str, tuple[int, str]] = {}
+    for edit in reversed(model.edits):
+        source = edit.after_task, "a lesson" if edit.action == "teach" else "an edit"
+        edited |= dict.fromkeys([*edit.added, *filter(None, [edit.concept])], source)
     return edited | {r.concept: (t.number, r.source) for t in model.history for r in t.records if r.status == "kept"}
 
 # %% ../../nbs/5_internals/4_model/09_profiles.ipynb #cb98bf05

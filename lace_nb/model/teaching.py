@@ -6,7 +6,7 @@
 __all__ = ['OFFERS', 'teach_photos', 'teach_classes']
 
 # %% ../../nbs/5_internals/4_model/05_teaching.ipynb #68f3bc43
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import pandas as pd
@@ -17,14 +17,11 @@ from .._base.errors import LaceError, listing, warn
 from ..inputs.candidates import content_words, wording_fault
 from ..inputs.csv_tables import tidy
 from ..inputs.labels import match_names
-from .edits import offered, revised
+from .edits import Embed, offered, revised
 from .state import RECIPES, Edit, Lesson, Model, detectors
 
 # %% ../../nbs/5_internals/4_model/05_teaching.ipynb #ab15fdd0
-_Embed = Callable[[Sequence[str]], Tensor]
-
-
-def _lessons(model: Model, phrases: Sequence[str], embed: _Embed) -> list[Lesson]:
+def _lessons(model: Model, phrases: Sequence[str], embed: Embed) -> list[Lesson]:
     "What is known of each phrase so far, under the spelling that the model has for it."
     for phrase in phrases:
         if fault := wording_fault(phrase, ""):
@@ -60,10 +57,12 @@ def _with_lessons(old: Model, lessons: list[Lesson], edit: Edit) -> Model:
     ]
     added = [phrase for phrase in dict.fromkeys(p for offer in offers for p in offer) if phrase not in old.concepts]
     new = replace(new, concepts=old.concepts + added, looks=[offered(*pair) for pair in zip(old.looks, offers)])
-    return revised(old, new, edit, torch.cat([bank, text[[phrases.index(phrase) for phrase in added]]]))
+    now = {lesson.phrase for lesson in lessons}
+    touched = [i for i, look in enumerate(new.looks) if not now.isdisjoint(look.concepts)]
+    return revised(old, new, edit, text[[phrases.index(phrase) for phrase in added]], touched=touched)
 
 # %% ../../nbs/5_internals/4_model/05_teaching.ipynb #dfc5c0e6
-def teach_photos(model: Model, phrase: str, shown: Tensor, absent: Tensor, embed: _Embed) -> Model:
+def teach_photos(model: Model, phrase: str, shown: Tensor, absent: Tensor, embed: Embed) -> Model:
     "`model` after seeing embeddings with and without `phrase`. They add to those that it was shown before."
     [lesson] = _lessons(model, [tidy(phrase)], embed)
     if torch.allclose(shown.mean(0), absent.mean(0), atol=1e-6):
@@ -77,8 +76,8 @@ def teach_photos(model: Model, phrase: str, shown: Tensor, absent: Tensor, embed
     return _with_lessons(model, [lesson], Edit("teach", lesson.phrase, None, len(model.history)))
 
 
-def teach_classes(model: Model, table: pd.DataFrame, embed: _Embed) -> Model:
-    "`model` after being told how far classes, in rows, show phrases, in columns. A later entry reptable an earlier."
+def teach_classes(model: Model, table: pd.DataFrame, embed: Embed) -> Model:
+    "`model` after being told how far classes, in rows, show phrases, in columns. A later entry replaces an earlier."
     rows = match_names(list(table.index), model.classes)
     if unknown := [label for label, c in zip(table.index, rows) if c is None]:
         if len(unknown) == len(table):
