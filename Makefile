@@ -14,7 +14,7 @@ endif
 SCRATCH := "$(CURDIR)/.venv/scratch"
 NOTEBOOK_ENV := OMP_NUM_THREADS=1 TQDM_DISABLE=1 HF_HUB_OFFLINE=1 HF_HOME=$(SCRATCH) LACE_CACHE=$(SCRATCH)
 
-.PHONY: setup browser demo lab test quick lint docs text export sync data
+.PHONY: setup oldest browser demo lab test quick lint docs text export sync data
 
 setup: .venv/installed
 
@@ -40,6 +40,16 @@ browser: setup
 test: lint browser
 	$(NOTEBOOK_ENV) $(BIN)/nbdev_test --n-workers 2
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal -rs
+
+# The lower bounds in settings.ini are true: with each at its lowest, the demo runs and real photos are learned.
+OLDEST := $(CURDIR)/.venv-oldest
+oldest:
+	$(PYTHON) -m venv --clear $(OLDEST)
+	$(OLDEST)/bin/pip install $$(sed -n '/^requirements/,/_requirements/s/>=/==/p' settings.ini) .
+	mkdir -p $(OLDEST)/photos/hammer $(OLDEST)/photos/pliers
+	for class in hammer pliers; do cp lace_nb/data/photos/$$class-*.jpg $(OLDEST)/photos/$$class; done
+	cd $(OLDEST) && unset PYTHONPATH && bin/lace demo && bin/lace learn shop photos --no-cache && \
+	bin/lace explain shop photos/hammer/hammer-1.jpg --no-cache --plot why.png && bin/python -c "import open_clip"
 
 # About a minute: no notebook runs, and no test that is marked slow.
 quick: lint

@@ -10,15 +10,17 @@ from . import _moved
 if TYPE_CHECKING:
     from ._base.errors import LaceError, LaceWarning
     from .model.lace import Lace
+    from .inputs.manifests import ImageTable
     from .inputs.packs import Pack
     from .sample import load_sample
     from ._base.settings import Settings
 
-__all__ = ["Lace", "LaceError", "LaceWarning", "Pack", "Settings", "load_sample"]
+__all__ = ["ImageTable", "Lace", "LaceError", "LaceWarning", "Pack", "Settings", "load_sample"]
 
 _moved.install()
 
 _MODULES = {
+    "ImageTable": "inputs.manifests",
     "Lace": "model.lace",
     "LaceError": "_base.errors",
     "LaceWarning": "_base.errors",

@@ -55,7 +55,7 @@ _MODULES = {old: f"{package}.{old}" for package, modules in _SAME_NAME.items() f
     "statistics": "compact.lda",
     "store": "model.saving model.model_files",
     "synsets": "bench.imagenet",
-    "tables": "inputs.csv_tables",
+    "tables": "inputs.csv_tables inputs.labels",
 }
 _RENAMED = {
     "candidates": {"Evidence": "NewClasses"},

@@ -75,8 +75,8 @@ def open_dataset(
         return load_dataset(name, root, per_class=per_class, seed=seed)
     if not path.exists():
         raise LaceError(f"there is no file, folder or dataset {name}{suggestion(name, [*NAMES, 'sample'])}")
-    train = gather(path, split="train", labelled=True)
-    test = gather(path, labelled=True) if has_test_split(path) else Source([], [], labels=[])
+    train = gather(data, split="train", labelled=True)
+    test = gather(data, labelled=True) if has_test_split(data) else Source([], [], labels=[])
     if per_class is not None:
         train = take(train, sorted(row for rows in shuffled_classes(train, seed) for row in rows[:per_class]))
     return Dataset(data_name(path), sorted(set(train.labels or [])), train, test, {})

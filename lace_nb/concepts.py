@@ -18,8 +18,8 @@ import yaml
 
 from ._base.errors import LaceError, listing, suggestion
 from ._base.files import PathLike, write_file
-from .inputs.csv_tables import read_pairs, read_text, tidy, to_csv
-from .inputs.labels import name_key
+from .inputs.csv_tables import read_pairs, read_text, to_csv
+from .inputs.labels import name_key, tidy
 
 # %% ../nbs/5_internals/3_inputs/13_concepts.ipynb #d322153e
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ def _parse_table(path: Path) -> _Pairs:
         ("class", "classname", "label", "category", "name"),
         ("concept", "phrase", "attribute", "description", "text"),
     )
-    rows, _ = read_pairs(path, names)
+    rows = read_pairs(path, names)
     for line, label, phrase in rows:
         if not label:
             raise LaceError(f"{path}, line {line}: {phrase!r} has no class; fill in the class on every row")

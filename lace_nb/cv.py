@@ -10,6 +10,7 @@ import math
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,8 +19,9 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
+from torch.nn.functional import cross_entropy
 
-from ._base.errors import LaceError, listing
+from ._base.errors import LaceError, listing, warn
 from ._base.tensors import as_matrix, precise
 from .method.loocv import Estimate, by_block, by_refitting, by_trace
 from .method.loocv_diagonal import by_diagonal
@@ -75,6 +77,7 @@ class Budget(Curve):
     weight: NDArray[np.float64]  # (len(keep), C)
     bias: NDArray[np.float64]  # (C,); zeros without an intercept
     classes: NDArray[Any]  # the label of each of the head's columns, sorted
+    names: list[Any] | None = None  # those of the kept columns, if the scores had any
 
 # %% ../nbs/5_internals/2_method/09_cv.ipynb #c916a25c
 def _plot(curve: Curve, ax: "Axes | None") -> "Figure":
@@ -93,6 +96,9 @@ def _plot(curve: Curve, ax: "Axes | None") -> "Figure":
     return figure
 
 # %% ../nbs/5_internals/2_method/09_cv.ipynb #e99c3045
+_MOST_FRACTIONS = 20  # a convention: more labels than this, not all whole numbers, are no classes
+
+
 def _encode(labels: Any, rows: int) -> tuple[NDArray[Any], NDArray[np.int64]]:
     "The sorted classes, and each row's index among them."
     values = np.asarray(labels.detach().cpu() if isinstance(labels, Tensor) else labels)
@@ -107,11 +113,27 @@ def _encode(labels: Any, rows: int) -> tuple[NDArray[Any], NDArray[np.int64]]:
         classes, y = np.unique(values, return_inverse=True)
     except TypeError as error:
         raise LaceError("labels mixes numbers and text") from error
+    if classes.dtype.kind == "f" and (classes % 1).any() and len(classes) > min(_MOST_FRACTIONS, rows / 2):
+        raise LaceError(f"labels must be classes, and these look like measurements: {len(classes)} different numbers")
     if len(classes) < 2:
         raise LaceError("labels must hold at least two classes")
     return classes, y
 
 # %% ../nbs/5_internals/2_method/09_cv.ipynb #4a6fbc51
+def _by_name(importance: Any, names: list[Any] | None, fixed: int) -> Any:
+    "`importance` in the order of the columns, if it is a Series that is indexed by their names or numbers."
+    if not hasattr(importance, "loc"):
+        return importance
+    index = list(importance.index)
+    if names is not None and len(set(index)) == len(index) and set(names[fixed:]) <= set(index) <= set(names):
+        return importance.loc[names[fixed:]]
+    if set(index) == set(range(len(index))):
+        return importance.sort_index()
+    if names is not None:
+        raise LaceError(f"the index of importance must name each prunable column once; it has {listing(index)}")
+    return importance
+
+
 def _candidates(importance: Any, ratios: Sequence[float], k: int, fixed: int) -> list[NDArray[np.int64]]:
     "The columns that each ratio keeps. Of equally important columns, the later goes first."
     if not isinstance(fixed, int | np.integer) or not 0 <= fixed <= k:
@@ -176,6 +198,21 @@ def _choose_method(method: str, n: int, k: int, classes: int, memory: float) -> 
         )
     return method
 
+# %% ../nbs/5_internals/2_method/09_cv.ipynb #72f30075
+_WEAK_RIDGE = 10  # tuned: a mean square of the scores above this many times l2; standardised scores have 1
+_STEEP = 0.2  # tuned on scikit-learn's datasets: a step that adds more than this to the log of a row's loss
+_REFIT_WORK = 2e7  # tuned for speed: n·k·C, summed over the rows that are refitted
+
+
+def _checked(
+    estimator: Callable[[Regression, Tensor], Estimate], refit: bool, problem: Regression, weight: Tensor
+) -> Estimate:
+    losses, fitted = estimator(problem, weight).losses, cross_entropy(problem.x @ weight, problem.y, reduction="none")
+    rows = (losses > math.exp(_STEEP) * fitted + 1e-14).nonzero()[:, 0]
+    if len(rows) and (not refit or len(rows) * problem.x.numel() * problem.classes > _REFIT_WORK):
+        return Estimate(losses, unsure=True)
+    return Estimate(losses.index_put((rows,), by_refitting(problem, weight, rows).losses) if len(rows) else losses)
+
 # %% ../nbs/5_internals/2_method/09_cv.ipynb #c4ff7ac3
 _TIE = 1e-7  # derived: losses agree to about this share when the fits have converged
 
@@ -203,14 +240,26 @@ def select_budget(
     x = as_matrix(scores, "scores")
     classes, indices = _encode(labels, len(x))
     ratios = ratios.tolist() if hasattr(ratios, "tolist") else ratios
-    keeps = _candidates(importance, ratios, x.shape[1], fixed)
+    names = list(scores.columns) if hasattr(scores, "columns") else None
+    keeps = _candidates(_by_name(importance, names, fixed), ratios, x.shape[1], fixed)
     if not isinstance(l2, Real) or not 0 < l2 < math.inf:
         raise LaceError(f"l2 must be above 0, since separable data have no best fit without a ridge; got {l2!r}")
     sizes = np.array([len(keep) for keep in keeps])
-    method = _choose_method(method, len(x), int(sizes.max()), len(classes), max_bytes or _free_bytes(x.device))
+    refit, method = (
+        method == "auto",
+        _choose_method(method, len(x), int(sizes.max()), len(classes), max_bytes or _free_bytes(x.device)),
+    )
     x = precise(x)
     problem = Regression(x, torch.as_tensor(indices, device=x.device), len(classes), float(l2))
-    fits = _fit_all(problem, keeps, intercept, _ESTIMATORS[method])
+    estimator = _ESTIMATORS[method]
+    if method in ("block", "diagonal") and float(x.square().mean()) > _WEAK_RIDGE * l2:
+        estimator = partial(_checked, estimator, refit)
+    fits = _fit_all(problem, keeps, intercept, estimator)
+    if any(estimate.unsure for estimate, _, _ in fits):
+        warn(
+            "the scores are large beside l2, so some rows have too much leverage for the one-step estimate, which may "
+            "be far off; standardise the scores, raise l2 or use method='exact'"
+        )
     rows = torch.stack([estimate.losses for estimate, _, _ in fits])
     losses, errors = rows.mean(1).cpu().numpy(), (rows.std(1) / math.sqrt(len(x))).cpu().numpy()
     notes = tuple(estimate.note for estimate, _, _ in fits)
@@ -219,7 +268,8 @@ def select_budget(
     i = _choose(sizes, losses, errors, one_se)
     weight, bias = (part.cpu().numpy() for part in fits[i][1:])
     shares = np.array(ratios, dtype=float)
-    return Budget(float(ratios[i]), shares, sizes, losses, errors, notes, method, keeps[i], weight, bias, classes)
+    kept = names and [names[j] for j in keeps[i]]
+    return Budget(float(ratios[i]), shares, sizes, losses, errors, notes, method, keeps[i], weight, bias, classes, kept)
 
 # %% ../nbs/5_internals/2_method/09_cv.ipynb #c5b64a9f
 def _fit_all(

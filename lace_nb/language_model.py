@@ -22,9 +22,8 @@ from .concepts import Phrases
 from .inputs.cache import cache_key, open_cache
 from .inputs.candidates import content_words
 from .inputs.chat import Chat, Endpoint, LocalChat, Reply
-from .inputs.csv_tables import tidy
 from .inputs.embedding import progress
-from .inputs.labels import name_key, readable
+from .inputs.labels import name_key, readable, tidy
 
 # %% ../nbs/5_internals/3_inputs/17_language_model.ipynb #3dd59f13
 def _contrasts(name: str, names: Sequence[str], most: int = 12) -> list[str]:
@@ -195,7 +194,7 @@ class LanguageModel:
     def _describe(self, name: str, names: Sequence[str]) -> list[str]:
         others = _contrasts(name, names)
         asked = question(name, others, self._hint, self._count)
-        key = cache_key(self._chat.fingerprint, "concepts", json.dumps(conversation(asked)))
+        key = cache_key(self._chat.fingerprint, "concepts 2", json.dumps(conversation(asked)))
         if self._cache and (stored := self._cache.get(key)):
             return json.loads(stored)
         phrases = _ask(self._chat, asked, name, others, count=self._count, retries=self._retries)

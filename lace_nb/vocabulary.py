@@ -16,6 +16,7 @@ from torch import Tensor
 from ._base.settings import FAST
 from ._base.tensors import unit
 from .concepts import Phrases
+from .encoders import same_weights
 from .sample import DATA
 
 # %% ../nbs/5_internals/3_inputs/14_vocabulary.ipynb #4459b8e6
@@ -35,7 +36,11 @@ def shipped_embeddings(encoder: str, fingerprint: str, template: str) -> dict[st
     "The vocabulary's embeddings, if they were made with this encoder and template."
     encoder, fingerprint = encoder.removeprefix(FAST), fingerprint.removeprefix(FAST)  # the text tower is the same
     with np.load(DATA / "vocabulary.npz") as file:
-        same = str(file["fingerprint"]) == fingerprint if fingerprint else str(file["encoder"]) == encoder
+        same = (
+            same_weights(encoder, str(file["fingerprint"]), fingerprint)
+            if fingerprint
+            else str(file["encoder"]) == encoder
+        )
         if not same or str(file["template"]) != template:
             return {}
         return dict(zip(file["texts"].tolist(), unit(torch.tensor(file["x"]).float())))

@@ -51,7 +51,7 @@ def lace(tmp_path, processes):
         arguments = [*map(str, arguments)]
         if cold:
             command = [sys.executable, "-m", "lace_nb", *arguments]
-            done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+            done = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8")
         else:
             with TemporaryDirectory() as logs:
                 child = processes.Process(target=run_logged, args=(arguments, tmp_path, dict(os.environ), Path(logs)))

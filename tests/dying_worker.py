@@ -1,4 +1,7 @@
-"""`lace`, except that rank 1 is killed once, as it starts its second batch. Every batch's size is logged."""
+"""`lace`, except that rank 1 is killed once, as it starts its second batch. Every batch's size is logged.
+
+After that the ranks count their restarts differently, as machines do when one of them has left and come back.
+"""
 
 import os
 import signal
@@ -9,6 +12,9 @@ from lace_nb.cli import main
 from lace_nb.encoders import TransformersEncoder
 
 embed, log = TransformersEncoder.embed_images, Path(f"batches-{os.environ['RANK']}.txt")
+
+if Path("died").exists():
+    os.environ["TORCHELASTIC_RESTART_COUNT"] = os.environ["RANK"]
 
 
 def embed_or_die(self, pixels):

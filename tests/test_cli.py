@@ -1,5 +1,6 @@
 """The commands, run as a user runs them."""
 
+import io
 import json
 import shutil
 import sys
@@ -44,11 +45,15 @@ def test_learn_forget_the_photos_and_learn_more(lace, photos, tiny_encoder):
     assert "Why red and not blue" in done.stdout and Image.open(photos / "why.png").width > 500
 
 
-def test_a_terminal_without_accents(lace, tmp_path, monkeypatch):
+def test_redirected_output_is_utf_8_whatever_the_code_page(lace, tmp_path, monkeypatch):
     pack = load_sample().select([0, 1]).subset(2)
     replace(pack, class_names=np.array(["crème", "りんご"])).save(tmp_path / "pack.npz")
-    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
-    assert r"cr\xe8me" in lace("learn", "model", "pack.npz", cold=True).stdout
+    lace("learn", "model", "pack.npz")
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    assert set(pd.read_csv(io.StringIO(lace("predict", "model", "pack.npz", cold=True).stdout)).label) == {
+        "crème",
+        "りんご",
+    }
 
 
 def test_a_missing_extra_is_named(monkeypatch, capsys, tmp_path):
@@ -75,11 +80,13 @@ def test_bench_prints_json(lace, tmp_path):
     [
         ("learn model nowhere", "no file or folder nowhere"),
         ("learn model warm/red", "no classes"),
+        ("learn model photos.tar.gz", "unpack it first"),
         ("learn cool warm", "cool exists and is not a model"),
         ("learn model warm --set epoch=3", "did you mean 'epochs'"),
     ],
 )
 def test_a_mistake_exits_2_and_leaves_no_model(lace, photos, arguments, cause):
+    (photos / "photos.tar.gz").touch()
     assert cause in lace(*arguments.split(), status=2).stderr
     assert not (photos / "model").exists()
 
@@ -106,6 +113,21 @@ def test_from_a_messy_list_to_a_pack_and_an_evaluation(lace, photos, tiny_encode
     done = lace("evaluate", "model", "test", "--json")
     assert json.loads(done.stdout)["accuracy"] == 100 and "classes not learned" in done.stderr
     assert "deleted 10 entries" in lace("cache", "--clear").stdout and not list(photos.glob("cache/*/*"))
+
+
+def test_a_table_is_settled_by_flags_and_what_was_read_is_said(lace, photos, tiny_encoder):
+    rows = [f"{c}/{i},{n},{c},{'dev' if i > 3 else 'train'}" for n, c in enumerate(["red", "yellow"]) for i in range(6)]
+    (photos / "list.csv").write_text("\n".join(["shot,code,colour,split", *rows]))
+    flags = "list.csv --path-column shot --image-root warm --label-column code".split()
+    assert "--label-column" in lace("learn", "model", *flags[:-2], status=2).stderr
+    said = lace("learn", "model", *flags, "--encoder", tiny_encoder).stdout
+    assert "paths in 'shot', labels in 'code', split 'train': 2 class(es), 8 image(s)" in said
+    assert "split 'dev': 2 class(es), 4 image(s)" in lace("evaluate", "model", *flags).stdout
+    model = Lace.load(photos / "model")
+    assert model.learn([photos / "test/red/0.png", photos / "test/yellow/0.png"], np.array([0.0, 1.0])).added_to == [
+        "0",
+        "1",
+    ]
 
 
 def test_the_vocabulary_serves_and_an_edited_file_is_kept(lace, photos, tiny_encoder):

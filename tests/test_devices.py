@@ -27,7 +27,9 @@ def away(value):
 
 
 class PretendDevice(TorchFunctionMode):
-    """Makes `meta` hold real numbers and keep CUDA's rules: no mixing with CPU tensors, and no NumPy.
+    """Makes `meta` hold real numbers and keep a GPU's rules: no mixing with CPU tensors, and no NumPy.
+
+    Like Apple's MPS, it has no float64 and no `embedding_bag`.
 
     PyTorch's own meta tensors have no values, so they cannot pass a branch that depends on the data.
     """
@@ -59,6 +61,7 @@ class PretendDevice(TorchFunctionMode):
             result = result.clone()
         for part in result if isinstance(result, tuple | list) else [result]:
             if isinstance(part, torch.Tensor):
+                assert not there or (part.dtype != torch.float64 and name != "embedding_bag"), f"MPS cannot do {name}"
                 part.away = there
         return result
 
@@ -99,6 +102,8 @@ def whole_life(recipe, device, sample, folder):
 def test_the_pretend_device_catches_a_stray_tensor():
     with PretendDevice(), pytest.raises(AssertionError, match="strays into"):
         torch.ones(2, device=AWAY) + torch.ones(2)
+    with PretendDevice(), pytest.raises(AssertionError, match="MPS cannot do double"):
+        torch.ones(2, device=AWAY).double()
 
 
 @pytest.mark.parametrize("recipe", ["compact", "paper"])
@@ -120,10 +125,10 @@ def test_no_tensor_strays_in_a_partial_refit(sample):
 def test_no_tensor_strays_in_baselines_rankings_or_estimators(sample):
     few, random = sample.select(range(4)), np.random.default_rng(0)
     with PretendDevice():
-        benchmark(few, "B2-Inc2", ["zero-shot", "ncm", "lda", "ranpac", "finetune", "joint"], device=AWAY)
+        benchmark(few, "B2-Inc2", ["compact", "zero-shot", "ncm", "lda", "ranpac", "finetune", "joint"], device=AWAY)
         for ranking in ("magnitude", "paths", "removal", "random"):
             assert Lace(recipe="paper", settings=Settings(epochs=1, ranking=ranking), device=AWAY).learn(few).pruned
-        scores = torch.tensor(random.normal(size=(20, 4)), device=AWAY)
+        scores = torch.tensor(random.normal(size=(20, 4)).astype(np.float32), device=AWAY)
         for method in ("exact", "block", "diagonal", "trace"):
             assert len(select_budget(scores, np.arange(20) % 2, scores[0], [0.5], method=method).keep) == 2
 

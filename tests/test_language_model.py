@@ -95,6 +95,12 @@ def test_a_local_retry_differs_repeatably_and_leaves_the_random_state(folder):
     assert torch.equal(state, torch.get_rng_state())
 
 
+def test_thoughts_that_the_prompt_opens_are_marked(folder):
+    chat = LocalChat(str(folder), timeout=300, device="cpu")
+    chat._parts[0].chat_template += "<think>\n"
+    assert chat.reply(STORY, tokens=5).text.startswith("<think>")
+
+
 def test_a_local_model_is_stopped_at_the_timeout(folder):
     with pytest.raises(LaceError, match="did not answer in time"):
         LocalChat(str(folder), timeout=1e-6, device="cpu").reply(STORY, tokens=50)

@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import Any
 
 PUBLIC = {
-    "lace_nb": "Lace Settings Pack load_sample LaceError LaceWarning",
+    "lace_nb": "Lace Settings Pack ImageTable load_sample LaceError LaceWarning",
     "lace_nb.cv": "select_budget Budget Curve",
     "lace_nb.attribution": "attribute attribute_any",
     "lace_nb.axioms": "check_sensitivity check_invariance check_completeness",

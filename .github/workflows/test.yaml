@@ -19,6 +19,14 @@ jobs:
           python-version: ${{ matrix.python }}
       - name: nbdev_test, pytest, ruff and mypy
         run: make test
+  lower-bounds:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: make oldest
   site:
     runs-on: ubuntu-latest
     steps:

@@ -20,7 +20,7 @@ from PIL import Image
 from .._base.errors import LaceError, listing
 from .imagenet import IMAGENET_100, imagenet_100, in_words, is_synset
 from ..inputs.csv_tables import read_text
-from ..inputs.folders import SUFFIXES, TEST_NAMES, find_images, is_litter, labelled_folder
+from ..inputs.folders import SUFFIXES, TEST_NAMES, find_images, find_layout, is_litter, labelled_folder
 from ..inputs.sources import LazyImages, Source, Splits
 
 # %% ../../nbs/5_internals/5_bench/03_layouts.ipynb #4828c62c
@@ -176,7 +176,7 @@ def _by_folder(folder: Path) -> Splits:
     if not any(class_folders(folder / name) for name in TEST_NAMES):
         raise LaceError(f"{folder} has no test folder with a sub-folder per class; put one beside train")
     for part in ("train", "test"):
-        paths, labels = labelled_folder(folder, part)
+        paths, labels = labelled_folder(find_layout(folder, part))
         parts.append(_files(folder, zip(paths, map(unslashed, labels))))
     return Splits(sorted(set(parts[0].labels or [])), *parts)
 

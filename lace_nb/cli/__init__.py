@@ -67,7 +67,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     "Run one command, and return its exit status."
     args = parser().parse_args(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal that lacks a letter must not stop the command
-        sys.stdout.reconfigure(errors="backslashreplace")
+        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("always", LaceWarning)

@@ -14,7 +14,16 @@ from typing import TYPE_CHECKING
 
 from .._base.errors import LaceError, listing
 from .learn import update
-from .options import LABELLED, add_encoder, add_model, one_or_many, path, saved_model
+from lace_nb.cli.options import (
+    LABELLED,
+    add_encoder,
+    add_model,
+    add_table,
+    chosen_images,
+    one_or_many,
+    path,
+    saved_model,
+)
 
 if TYPE_CHECKING:
     from lace_nb.model.lace import Lace
@@ -134,9 +143,10 @@ def unlearn(args: Namespace) -> None:
 def calibrate_arguments(parser: ArgumentParser) -> None:
     add_model(parser)
     parser.add_argument("images", metavar="IMAGES", help=LABELLED)
+    add_table(parser)
     add_encoder(parser)
 
 
 def calibrate(args: Namespace) -> None:
     "Set the confidence from fresh labelled photos."
-    print(update(args.model, lambda: saved_model(args), lambda model: model.calibrate(args.images))[1])
+    print(update(args.model, lambda: saved_model(args), lambda model: model.calibrate(chosen_images(args)))[1])

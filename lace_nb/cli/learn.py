@@ -21,7 +21,9 @@ from lace_nb.cli.options import (
     add_model,
     add_recipe,
     add_strict,
+    add_table,
     chosen_concepts,
+    chosen_images,
     chosen_settings,
     new_model,
     saved_model,
@@ -72,6 +74,7 @@ def learn_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("images", metavar="IMAGES", help=LABELLED)
     add_recipe(parser)
     parser.add_argument("--seed", metavar="N", type=int, help="the random seed (default: 1993)")
+    add_table(parser)
     add_strict(parser)
     add_learning(parser)
 
@@ -83,7 +86,7 @@ def learn(args: Namespace) -> None:
     concepts = chosen_concepts(args)
 
     def task(model: "Lace") -> str:
-        edits, report = len(model.edits), model.learn(args.images, concepts=concepts, strict=args.strict)
+        edits, report = len(model.edits), model.learn(chosen_images(args), concepts=concepts, strict=args.strict)
         return "\n".join([describe(report), *map(str, model.edits[edits:])])
 
     print(update(args.model, lambda: _open_for_learning(args), task)[1])

@@ -7,6 +7,7 @@ __all__ = ['predict_arguments', 'predict', 'explain_arguments', 'explain', 'eval
 
 # %% ../../nbs/5_internals/6_cli/04_predict.ipynb #a87c0fa7
 import json
+import sys
 from argparse import ArgumentParser, Namespace
 
 from .._base.errors import LaceError
@@ -16,9 +17,10 @@ from lace_nb.cli.options import (
     add_model,
     add_plot,
     add_strict,
+    add_table,
     add_truth,
+    chosen_images,
     emit,
-    one_or_many,
     path,
     present,
     saved_model,
@@ -37,6 +39,7 @@ def predict_arguments(parser: ArgumentParser) -> None:
         type=float,
         help="leave unknown photos unlabelled, at this false-alarm rate, such as 0.05",
     )
+    add_table(parser)
     add_strict(parser)
     add_encoder(parser)
 
@@ -45,7 +48,7 @@ def predict(args: Namespace) -> None:
     "Label images, as CSV: path,label,probability."
     from lace_nb.inputs.csv_tables import to_csv
 
-    table = saved_model(args).predict_frame(one_or_many(args.images), strict=args.strict, reject=args.reject)
+    table = saved_model(args).predict_frame(chosen_images(args), strict=args.strict, reject=args.reject)
     emit(to_csv(table.astype(dict.fromkeys(table.select_dtypes("float32"), float)).round(4)), args.out)
 
 # %% ../../nbs/5_internals/6_cli/04_predict.ipynb #d6f975f1
@@ -76,6 +79,7 @@ def evaluate_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--out", metavar="FILE", type=path, help="also write every prediction here, as CSV")
     parser.add_argument("--json", action="store_true", help="print JSON")
     add_truth(parser)
+    add_table(parser)
     add_strict(parser)
     add_encoder(parser)
 
@@ -84,9 +88,11 @@ def evaluate(args: Namespace) -> None:
     "Measure a model on labelled images."
     from lace_nb.inputs.csv_tables import to_csv
 
-    result = saved_model(args).evaluate(args.images, strict=args.strict, truth=args.truth)
+    result = saved_model(args).evaluate(chosen_images(args), strict=args.strict, truth=args.truth)
     if args.out:
         emit(to_csv(result.predictions.astype({"probability": float}).round(4)), args.out)
     figures = {"images": len(result.predictions)} | result.audit.figures() | result.reasons.figures()
     figures["calibration_error"] = result.calibration_error
+    if args.json and result.read:
+        print(result.read, file=sys.stderr)
     print(json.dumps(figures, indent=1) if args.json else result)

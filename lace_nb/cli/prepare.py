@@ -18,8 +18,10 @@ from lace_nb.cli.options import (
     add_learning,
     add_settings,
     add_strict,
+    add_table,
     chosen_concepts,
     chosen_encoder,
+    chosen_images,
     chosen_settings,
     new_model,
     path,
@@ -75,6 +77,7 @@ def embed_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--out", metavar="FILE", type=path, required=True, help="the feature pack to write, as .npz")
     parser.add_argument("--test", metavar="IMAGES", help="the test images, if they are not in IMAGES")
     add_dataset(parser)
+    add_table(parser)
     add_strict(parser)
     add_learning(parser)
 
@@ -93,7 +96,7 @@ def embed(args: Namespace) -> None:
     if args.out.suffix.lower() != ".npz":
         raise LaceError(f"a feature pack's name must end in .npz; got {args.out}")
     settings, source = chosen_settings(args), chosen_concepts(args)
-    data = open_dataset(args.images, args.root, args.per_class, settings.seed)
+    data = open_dataset(chosen_images(args), args.root, args.per_class, settings.seed)
     test = gather(args.test, labelled=True) if args.test else data.test
     encoder = load_encoder(chosen_encoder(args) or DEFAULT_ENCODER, device=own_device(args.device))
     embedder = Embedder(encoder, open_cache(not args.no_cache))

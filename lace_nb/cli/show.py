@@ -9,7 +9,17 @@ __all__ = ['show_arguments', 'show', 'report_arguments', 'report']
 from argparse import ArgumentParser, Namespace
 
 from .._base.errors import LaceError
-from .options import add_encoder, add_model, add_plot, add_truth, path, present, saved_model
+from lace_nb.cli.options import (
+    add_encoder,
+    add_model,
+    add_plot,
+    add_table,
+    add_truth,
+    chosen_images,
+    path,
+    present,
+    saved_model,
+)
 
 # %% ../../nbs/5_internals/6_cli/05_show.ipynb #e71d0e85
 def show_arguments(parser: ArgumentParser) -> None:
@@ -47,6 +57,7 @@ def report_arguments(parser: ArgumentParser) -> None:
     add_model(parser)
     parser.add_argument("--out", metavar="FILE", type=path, required=True, help="the HTML page to write")
     parser.add_argument("--images", help="labelled images to measure the model on")
+    add_table(parser)
     add_truth(parser)
     add_encoder(parser)
 
@@ -55,5 +66,5 @@ def report(args: Namespace) -> None:
     "Write one HTML page for a reviewer."
     from lace_nb.report import write_report
 
-    write_report(saved_model(args), args.out, args.images, title=args.model.resolve().name, truth=args.truth)
+    write_report(saved_model(args), args.out, chosen_images(args), title=args.model.resolve().name, truth=args.truth)
     print(f"Wrote {args.out}")

@@ -12,9 +12,9 @@ from typing import Self
 
 import torch
 from torch import Tensor
-from torch.nn.functional import embedding_bag
 
 from .._base.adam import Adam
+from .._base.tensors import bag_sums
 from .lda import Discriminant
 
 # %% ../../nbs/2_beyond/04_sparse_head.ipynb #2f2d529f
@@ -72,7 +72,7 @@ class Links:
 
     def mix(self, weights: Tensor, table: Tensor) -> Tensor:
         "Wᵀ @ table."
-        return embedding_bag(self.concept, table.contiguous(), self.starts, mode="sum", per_sample_weights=weights)
+        return bag_sums(self.concept, table, self.starts, weights)
 
     def pick(self, by_concept: Tensor, by_class: Tensor) -> Tensor:
         "by_concept @ by_classᵀ, at the links only."

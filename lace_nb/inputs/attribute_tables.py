@@ -17,8 +17,8 @@ import numpy as np
 import pandas as pd
 
 from .._base.errors import LaceError, listing
-from .csv_tables import read_rows, tidy
-from .labels import match_names
+from .csv_tables import read_rows
+from .labels import match_names, tidy
 
 # %% ../../nbs/5_internals/3_inputs/19_attribute_tables.ipynb #c9c8c5d6
 _WORDS = dict.fromkeys(["yes", "y", "true", "x"], 1.0) | dict.fromkeys(["no", "n", "false"], 0.0)
@@ -46,13 +46,17 @@ def _number(cell: Any, where: str) -> float:
 
 
 def _from_file(path: Path) -> pd.DataFrame:
-    rows = [
-        row for _, row in read_rows(path, (["class"], ["phrase"])) if not (row[0].startswith("#") and not any(row[1:]))
-    ]
-    filled = [sum(map(bool, row[1:])) for row in rows]
+    rows = read_rows(path)
+    filled = [sum(map(bool, cells[1:])) for _, cells in rows]
+    if not any(filled):
+        raise LaceError(f"{path} needs a column of classes or images, and a column a phrase")
     top = next(i for i, count in enumerate(filled) if 2 * count > max(filled))  # what stands above it is a title
-    table = pd.DataFrame([row for row in rows[top + 1 :] if row != rows[top]], columns=rows[top])
-    table = table.loc[:, [bool(name) or any(table.iloc[:, c]) for c, name in enumerate(rows[top])]]
+    header, width = rows[top][1], max(len(cells) for _, cells in rows[top:])
+    first, *body = (
+        cells + [""] * (width - len(cells)) for line, cells in rows[top:] if cells != header or line == rows[top][0]
+    )
+    table = pd.DataFrame(body, columns=first)
+    table = table.loc[:, [bool(name) or any(table.iloc[:, c]) for c, name in enumerate(first)]]
     return table.iloc[:, 1:].set_axis(table.iloc[:, 0].tolist())
 
 

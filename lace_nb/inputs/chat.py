@@ -22,7 +22,7 @@ import torch
 from .._base.errors import LaceError, listing
 from .._base.tensors import resolve_device
 from ..encoders import loading, quiet_transformers
-from .csv_tables import tidy
+from .labels import tidy
 
 # %% ../../nbs/5_internals/3_inputs/16_chat.ipynb #ad7f35a7
 @dataclass(frozen=True)
@@ -124,6 +124,11 @@ _REMEDIES = {
 }
 
 # %% ../../nbs/5_internals/3_inputs/16_chat.ipynb #43abeabc
+_PROSE = re.compile(
+    r"(?:\s|\*\*(?=\w))*(?:[^\W\d][^\n]*[.:?!]\W*(?:\n|$)|(?:[^\W\d]\S* +){8})"
+)  # a sentence, where a list should begin
+
+
 class Endpoint:
     "A model behind an OpenAI-compatible endpoint."
 
@@ -148,14 +153,17 @@ class Endpoint:
     def reply(self, messages: list[dict[str, str]], *, tokens: int, attempt: int = 0) -> Reply:
         request = {"model": self.name, "messages": messages}
         with _client(self._address, *self._patience) as client, _reporting(self._address):
-            choice = _complete(client, request, tokens, _TEMPERATURE if attempt else 0, self._refused).choices[0]
+            if (answer := _complete(client, request, tokens, _TEMPERATURE if attempt else 0, self._refused)) is None:
+                return Reply("", cut=True)
+            choice = answer.choices[0]
             text = choice.message.content or ""
             text = text if isinstance(text, str) else "".join(part.get("text", "") for part in text)
-            return Reply(text, choice.finish_reason in ("length", "content_filter"))
+            cut = choice.finish_reason in ("length", "content_filter")
+            return Reply("<think>" * bool(cut and "</think" not in text and _PROSE.match(text)) + text, cut)
 
 # %% ../../nbs/5_internals/3_inputs/16_chat.ipynb #a88a7948
 def _complete(client: Any, request: dict[str, Any], tokens: int, temperature: float, refused: set[str]) -> Any:
-    "One completion. Options that the server turns down are added to `refused`."
+    "One completion, or None if the tokens ran out. Options that the server turns down are added to `refused`."
     import openai
 
     while True:
@@ -164,6 +172,8 @@ def _complete(client: Any, request: dict[str, Any], tokens: int, temperature: fl
         try:
             return client.chat.completions.create(**request, **options)
         except openai.BadRequestError as error:
+            if "output limit was reached" in error.message:
+                return None
             named = {name for name in ("max_tokens", "temperature") if name in options and name in error.message}
             if not named:
                 raise
@@ -226,4 +236,7 @@ class LocalChat:
         cut = new[-1] not in (ends if isinstance(ends, list) else [ends])
         if cut and len(new) < tokens and time.time() - start >= self._timeout:
             raise LaceError(f"{self.name!r} did not answer in time; use a smaller model, a GPU or a longer timeout")
-        return Reply(tokenizer.decode(new, skip_special_tokens=True), cut)
+        opened = re.search(r"<think>\s*$", tokenizer.decode(prompt["input_ids"][0][-8:])) is not None
+        tags = [token for token in ("<think>", "</think>") if token in tokenizer.all_special_tokens]
+        dropped = set(tokenizer.all_special_ids) - set(tokenizer.convert_tokens_to_ids(tags))
+        return Reply("<think>" * opened + tokenizer.decode([token for token in new if token not in dropped]), cut)

@@ -26,7 +26,7 @@ from tqdm import tqdm
 from .._base.errors import LaceError, warn
 from ..encoders import Encoder
 from .cache import Cache, cache_key
-from .images import ImageLike, as_seen, decode, read_bytes
+from .images import ImageLike, decode, open_image, read_bytes
 
 # %% ../../nbs/5_internals/3_inputs/10_embedding.ipynb #cd1e2738
 _In = TypeVar("_In")
@@ -56,6 +56,9 @@ class Embedded:
     problems: dict[int, str]  # why each other image was left out
 
 # %% ../../nbs/5_internals/3_inputs/10_embedding.ipynb #2c4d49c1
+_IMAGE, _TEXT = "image 2", "text 2"  # in the cache's keys: raise one when such an input comes to be read differently
+
+
 class Embedder:
     "An encoder with a cache, progress bars, and batches that halve when memory runs out. Results are on the CPU."
 
@@ -88,12 +91,16 @@ class Embedder:
         "An image's key with its cached embedding or its pixels, or else why it cannot be read."
         try:
             image, least = images[row], getattr(self.encoder, "least_pixels", None)
-            content = as_seen(image) if isinstance(image, Image.Image) else read_bytes(image)
+            content = open_image(image) if isinstance(image, Image.Image) else read_bytes(image)
             parts = (content,) if isinstance(content, bytes) else (str(content.size), content.tobytes())
-            key = cache_key(self.encoder.fingerprint, "image", *parts)
+            key = cache_key(self.encoder.fingerprint, _IMAGE, *parts)
             if (known := self._recall(key)) is not None:
                 return key, known, None
-            picture = decode(content, str(image), least) if isinstance(content, bytes) else content
+            picture = (
+                decode(content, f"image {row}" if isinstance(image, bytes) else str(image), least)
+                if isinstance(content, bytes)
+                else content
+            )
         except LaceError as error:
             return str(error)
         with self._first_use:  # one thread loads the preprocessing, and the others wait for it
@@ -137,7 +144,7 @@ class Embedder:
     def texts(self, phrases: Sequence[str], template: str = "{}") -> Tensor:
         "Embed each phrase inside `template`. A phrase that the encoder cuts short gets a warning."
         prompts = [template.replace("{}", phrase) for phrase in phrases]
-        keys = [cache_key(self.encoder.fingerprint, "text", prompt) for prompt in prompts]
+        keys = [cache_key(self.encoder.fingerprint, _TEXT, prompt) for prompt in prompts]
         done = {key: known for key in keys if (known := self._recall(key)) is not None}
         for phrase, prompt, key in zip(phrases, prompts, keys):
             # A short prompt that is already in the cache is not worth loading the tokenizer for.

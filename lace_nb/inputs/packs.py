@@ -6,8 +6,6 @@
 __all__ = ['PACK_FORMAT', 'Pack']
 
 # %% ../../nbs/5_internals/3_inputs/06_packs.ipynb #919e21fb
-import zipfile
-import zlib
 from collections.abc import Iterable
 from dataclasses import MISSING, dataclass, fields, replace
 from pathlib import Path
@@ -122,7 +120,7 @@ def _read(path: Path) -> dict[str, Any]:
         with path.open("rb") as stream, np.lib.npyio.NpzFile(stream, allow_pickle=False) as file:
             version = int(file["format"]) if "format" in file else 1
             arrays = {field.name: file[field.name] for field in fields(Pack) if field.name in file}
-    except (OSError, ValueError, TypeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+    except Exception as error:  # a damaged archive raises all kinds
         raise LaceError(f"not a readable feature pack ({error})") from error
     if version > PACK_FORMAT:
         raise LaceError(f"the pack has format {version}, and this version reads up to {PACK_FORMAT}; upgrade lace_nb")

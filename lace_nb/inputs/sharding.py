@@ -7,6 +7,8 @@ __all__ = ['process_group', 'own_device', 'embed_sharded']
 
 # %% ../../nbs/5_internals/3_inputs/11_sharding.ipynb #3cfb2015
 import os
+import time
+import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
@@ -21,6 +23,20 @@ from .embedding import Embedded, Embedder, report_problems
 from .images import ImageLike
 
 # %% ../../nbs/5_internals/3_inputs/11_sharding.ipynb #447416f0
+def _fresh_prefix(store: Any, rank: int, size: int) -> str:
+    token = uuid.uuid4().hex
+    if rank:
+        store.set(f"asks/{rank}", token)
+        prefix = store.get(f"answer/{token}").decode()
+        store.set(f"{prefix}/heard/{rank}", "")
+        return prefix
+    while waiting := [other for other in range(1, size) if not store.check([f"{token}/heard/{other}"])]:
+        for other in waiting:
+            store.set(f"answer/{store.get(f'asks/{other}').decode()}", token)
+        time.sleep(0.05)
+    return token
+
+
 @contextmanager
 def process_group() -> Iterator[int]:
     "Join the processes that `torchrun` started, if it did, and yield this one's rank."
@@ -29,8 +45,7 @@ def process_group() -> Iterator[int]:
         return
     patience = timedelta(hours=24)  # the ranks meet only when all have finished
     store, rank, size = next(rendezvous("env://", timeout=timedelta(minutes=30)))
-    attempt = os.environ.get("TORCHELASTIC_RESTART_COUNT", "0")
-    store = dist.PrefixStore(f"attempt-{attempt}", store)  # type: ignore[attr-defined]
+    store = dist.PrefixStore(_fresh_prefix(store, rank, size), store)  # type: ignore[attr-defined]
     dist.init_process_group("gloo", store=store, rank=rank, world_size=size, timeout=patience)
     try:
         yield rank

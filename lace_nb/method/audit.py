@@ -70,7 +70,7 @@ def audit(
 ) -> Audit:
     "The audit figures on labelled embeddings."
     variants = bottleneck, named(bottleneck, x if reference is None else reference), strongest(bottleneck, 7)
-    plain, by_name, by_seven = (100 * float((v.logits(x).argmax(1) == y).double().mean()) for v in variants)
+    plain, by_name, by_seven = (100 * float((v.logits(x).argmax(1) == y).sum()) / len(y) for v in variants)
     used = per_decision(bottleneck)
     return Audit(plain, by_name, by_seven, len(bottleneck.layer), used, alignment(bottleneck, x).tolist())
 

@@ -23,14 +23,16 @@ class Estimate:
 
     losses: Tensor  # (n,)
     note: str = ""  # why the losses are infinite, if they are
+    unsure: bool = False  # are there rows that it cannot be trusted for?
 
 # %% ../../nbs/5_internals/2_method/08_loocv_estimators.ipynb #f7b54cb8
-def by_refitting(problem: Regression, weight: Tensor) -> Estimate:
-    "True leave-one-out: a fit without each row, started from the full fit `weight`."
+def by_refitting(problem: Regression, weight: Tensor, only: Tensor | None = None) -> Estimate:
+    "True leave-one-out: a fit without each row, or each of `only`, started from the full fit `weight`."
     rows = torch.arange(len(problem.y), device=problem.y.device)
-    others = (replace(problem, x=problem.x[rows != i], y=problem.y[rows != i]) for i in rows)
-    logits = torch.stack([row @ fit_softmax(rest, weight) for row, rest in zip(problem.x, others)])
-    return Estimate(cross_entropy(logits, problem.y, reduction="none"))
+    only = rows if only is None else only
+    others = (replace(problem, x=problem.x[rows != i], y=problem.y[rows != i]) for i in only)
+    logits = torch.stack([row @ fit_softmax(rest, weight) for row, rest in zip(problem.x[only], others)])
+    return Estimate(cross_entropy(logits, problem.y[only], reduction="none"))
 
 # %% ../../nbs/5_internals/2_method/08_loocv_estimators.ipynb #a96663c5
 def _hessian(x: Tensor, p: Tensor, l2: float) -> Tensor:

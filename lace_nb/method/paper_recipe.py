@@ -98,7 +98,7 @@ def held_out_curve(state: State | None, task: Task, settings: Settings) -> Curve
         means = class_means(rest.x, rest.y - first, len(task.class_x) - first)
         more, labels = pseudo_features(state.memory["prototypes"], state.class_x, x, y - first, means)
         x, y = torch.cat([x, more]), torch.cat([y, labels])
-    rows = torch.stack([cross_entropy(head.logits(x), y, reduction="none") for head in heads]).double().cpu().numpy()
+    rows = torch.stack([cross_entropy(head.logits(x), y, reduction="none") for head in heads]).cpu().double().numpy()
     sizes, losses = np.array([len(head.layer) for head in heads]), rows.mean(1)
     best = float(ratios[np.lexsort((sizes, losses))[0]])
     return Curve(best, ratios, sizes, losses, rows.std(1) / len(y) ** 0.5, ("",) * len(ratios), "held-out")

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from .._base.streams import Rows, pieces
-from .._base.tensors import unit
+from .._base.tensors import bag_sums, unit
 
 # %% ../../nbs/1_method/05_pseudo_features.ipynb #4be88f32
 def class_counts(y: Tensor, classes: int) -> Tensor:
@@ -24,7 +24,7 @@ def class_means(x: Rows, y: Tensor, classes: int) -> Tensor:
     for where, rows in pieces(x):
         counts = class_counts(y[where], classes)
         members = y[where].argsort(stable=True), rows, counts.cumsum(0) - counts
-        sums += torch.nn.functional.embedding_bag(*members, mode="sum")
+        sums += bag_sums(*members)
     return sums / class_counts(y, classes).clamp(min=1)[:, None]
 
 # %% ../../nbs/1_method/05_pseudo_features.ipynb #09155164

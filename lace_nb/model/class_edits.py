@@ -52,7 +52,13 @@ def _relabelled(model: Model, names: Mapping[str, str]) -> Model:
         records = [replace(record, classes=each(record.classes)) for record in r.records]
         alike = {c: one(other) for c, other in keys(r.alike).items() if c != one(other)}
         return replace(
-            r, classes=each(r.classes), records=records, reasons=keys(r.reasons), looks=keys(r.looks), alike=alike
+            r,
+            classes=each(r.classes),
+            added_to=each(r.added_to),
+            records=records,
+            reasons=keys(r.reasons),
+            looks=keys(r.looks),
+            alike=alike,
         )
 
     return replace(

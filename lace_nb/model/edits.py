@@ -16,8 +16,7 @@ from torch import Tensor
 from .._base.errors import LaceError, listing, suggestion, warn
 from ..concepts import Phrases
 from ..inputs.candidates import content_words, wording_fault
-from ..inputs.csv_tables import tidy
-from ..inputs.labels import find_name
+from ..inputs.labels import find_name, tidy
 from ..method.tasks import Revision
 from .effects import effects, warn_of_harm
 from .state import RECIPES, Edit, Look, Model, detectors, guidance, masks, settled

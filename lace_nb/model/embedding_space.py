@@ -21,7 +21,7 @@ from torch import Tensor
 from .._base.errors import LaceError
 from .._base.settings import DEFAULT_ENCODER, Settings
 from .._base.streams import Rows, Stream
-from ..encoders import Encoder, load_encoder
+from ..encoders import Encoder, as_saved, load_encoder, same_weights
 from ..inputs.cache import Cache
 from ..inputs.candidates import NewClasses, choose
 from ..inputs.embedding import Embedded, Embedder
@@ -38,7 +38,7 @@ from ..vocabulary import Vocabulary, shipped_embeddings
 # %% ../../nbs/5_internals/4_model/07_embedding_space.ipynb #bf25a651
 def _adopt(model: Model, name: str, fingerprint: str) -> Model:
     if model.fingerprint and fingerprint:
-        if model.fingerprint != fingerprint:
+        if not same_weights(name, model.fingerprint, fingerprint):
             other = "other weights under the same name" if name == model.encoder else repr(name)
             raise LaceError(f"the model's encoder is {model.encoder!r}, but these embeddings come from {other}")
     elif model.encoder not in (None, name):
@@ -76,6 +76,7 @@ class EmbeddingSpace:
         if self.encoder is None:
             name = self.model.encoder or DEFAULT_ENCODER
             self.encoder = self.loaded.setdefault(name, load_encoder(name, device=self.device))
+        self.encoder = as_saved(self.encoder, self.model.fingerprint)
         self.model = _adopt(self.model, self.encoder.name, self.encoder.fingerprint)
         return Embedder(self.encoder, self.cache)
 

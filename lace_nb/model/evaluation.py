@@ -20,7 +20,7 @@ from ..inputs.attribute_tables import rows_for
 from ..inputs.candidates import content_words
 from ..inputs.embedding import Embedded
 from ..inputs.labels import match_names
-from ..inputs.sources import Source
+from ..inputs.sources import Source, understood
 from ..method.audit import Audit, audit, stated
 from ..method.calibration import calibration_error
 from .state import Model
@@ -76,6 +76,7 @@ class Evaluation:
     audit: Audit
     reasons: Verdict = Verdict(0.0)
     left_out: dict[str, int] = field(default_factory=dict)  # how many images could not be scored, by cause
+    read: str = ""  # how the input was understood
 
     @property
     def accuracy(self) -> float:
@@ -106,7 +107,7 @@ class Evaluation:
 
     def __repr__(self) -> str:
         total, wrong = len(self.predictions), self.confusions.head(5).to_numpy()
-        lines = [f"{total - len(self.mistakes)} of {total} images right", repr(self.audit)]
+        lines = [*filter(None, [self.read]), f"{total - len(self.mistakes)} of {total} images right", repr(self.audit)]
         more = {"calibration_error": self.calibration_error} | self.reasons.figures()
         lines += [f"{name.replace('_', ' '):<22}{value:7.4g}" for name, value in more.items()]
         return "\n".join(lines + [f"{count} × {label} taken for {other}" for label, other, count in wrong])
@@ -152,4 +153,6 @@ def evaluate(model: Model, source: Source, found: Embedded, truth: pd.DataFrame 
     }
     causes = {"could not be read": len(found.problems), "are of classes not learned": len(found.rows) - len(rows)}
     table, verdict = pd.DataFrame(columns, index=rows), judge(model, x, paths, labels, truth)
-    return Evaluation(table, audit(model.bottleneck, x, y), verdict, {why: n for why, n in causes.items() if n})
+    return Evaluation(
+        table, audit(model.bottleneck, x, y), verdict, {why: n for why, n in causes.items() if n}, understood(source)
+    )

@@ -49,9 +49,11 @@ class TaskReport:
     alike: dict[str, str] = field(
         default_factory=dict
     )  # each new class that is hard to tell from another, and that one
+    added_to: list[str] = field(default_factory=list)  # those of its classes that the model had already
     # Images that may be mislabelled, the most doubtful first, each with its label and the class that it looks like.
     # A model saves nothing about single images, so this is empty after loading.
     doubtful: dict[str | int, tuple[str, str]] = field(default_factory=dict, compare=False)
+    read: str = field(default="", compare=False)  # how the input was understood; not saved either
 
     def _with(self, status: str) -> list[str]:
         return list(dict.fromkeys(record.concept for record in self.records if record.status == status))
@@ -88,7 +90,7 @@ class TaskReport:
     def to_json(self) -> dict[str, Any]:
         "The report as plain data."
         plain = {"records": [*map(vars, self.records)], "curve": self.curve and _curve_to_json(self.curve)}
-        return {key: value for key, value in (vars(self) | plain).items() if key != "doubtful"}
+        return {key: value for key, value in (vars(self) | plain).items() if key not in ("doubtful", "read")}
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
@@ -109,10 +111,13 @@ def describe(report: TaskReport, most: int | None = None) -> str:
     if not r.images:
         return f"Learned nothing new: all {r.repeats} images are repeats."
     left_out = [f"{count} {why}" for count, why in [(r.skipped, "skipped"), (r.repeats, "repeats left out")] if count]
+    new = [label for label in r.classes if label not in r.added_to]
+    did = " and ".join(
+        f"{verb} {listing(labels)}" for verb, labels in [("learned", new), ("added to", r.added_to)] if labels
+    )
     lines = [
-        f"Task {r.number}: learned {listing(r.classes)} from {r.images} images"
-        + f" ({', '.join(left_out)})" * bool(left_out)
-        + ".",
+        *filter(None, [r.read]),
+        f"Task {r.number}: {did} from {r.images} images" + f" ({', '.join(left_out)})" * bool(left_out) + ".",
         f"Concepts{f' from {r.records[0].source}' if r.records else ''}: {len(r.kept)} kept, {len(r.pruned)} pruned, "
         f"{len(r.reused)} reused, {len(r.filtered)} filtered; the model now has {r.bank}.",
     ]

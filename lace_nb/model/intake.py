@@ -11,10 +11,15 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import torch
+
 from .._base.errors import LaceError, listing, warn
+from .._base.streams import Rows
 from ..concepts import ConceptList, ConceptSource, Phrases
-from ..inputs.labels import name_key
-from ..inputs.sources import Source
+from ..inputs.labels import clean_label, name_key, warn_of_several
+from ..inputs.sources import Source, understood
+from ..method.calibration import mislabelled
+from ..method.novelty import UNFAMILIAR
 from .edits import offer_phrases
 from .embedding_space import EmbeddingSpace
 from .history import TaskReport
@@ -28,6 +33,9 @@ def _check_classes(model: Model, classes: list[str]) -> None:
     if (total := len({*model.classes, *classes})) > MAX_CLASSES:
         raise LaceError(f"{total} classes are over the limit of {MAX_CLASSES}; is each image labelled by its class?")
     RECIPES[model.settings.recipe].admit([label for label in classes if label in model.classes])
+    warn_of_several(classes)
+    if total == 1 and not model.classes:
+        warn(f"the first task has one class, {classes[0]!r}, so every photo will get it; was the input misread?")
     seen = {name_key(label): label for label in model.classes}
     for label in classes:
         if label not in model.classes and (twin := seen.setdefault(name_key(label), label)) != label:
@@ -46,6 +54,9 @@ def _concept_source(concepts: Any, source: Source) -> ConceptSource:
     return Vocabulary()
 
 # %% ../../nbs/5_internals/4_model/21_intake.ipynb #9335d8c2
+_ENOUGH = 16  # tuned for speed: the photos of a known class that are compared with it
+
+
 def _first_timers(model: Model, labels: Sequence[str], digests: Digests) -> list[int]:
     "The rows that repeat neither an earlier row nor a photo that their class has learned."
     rows: dict[str, dict[bytes, int]] = {}
@@ -56,6 +67,24 @@ def _first_timers(model: Model, labels: Sequence[str], digests: Digests) -> list
         own = list(rows[look.label].values())
         fresh -= {row for row, held in zip(own, model.ledger.holds(digests[own], look.mark)) if held}
     return sorted(fresh)
+
+
+def _check_additions(model: Model, x: Rows, labels: Sequence[str]) -> None:
+    "Warn if most of the new photos of a known class are strange, or look like another."
+    index, rows = {label: c for c, label in enumerate(model.classes)}, dict[str, list[int]]()
+    for row, label in enumerate(labels):
+        if label in index and len(own := rows.setdefault(label, [])) < _ENOUGH:
+            own.append(row)
+    if not rows:
+        return
+    part = x[[row for own in rows.values() for row in own]]
+    y = torch.tensor([index[label] for label, own in rows.items() for _ in own])
+    odd = (model.strangeness(part) > UNFAMILIAR) | (len(index) > 1 and mislabelled(model.probabilities(part).cpu(), y))
+    if unlike := [label for label in rows if odd[y == index[label]].float().mean() > 0.5]:
+        warn(
+            f"the photos added to {listing(unlike)} are unlike the earlier ones; "
+            "if they are a new class, undo this and give it a new name"
+        )
 
 
 def _unheard(model: Model, phrases: Phrases, labels: set[str]) -> Phrases:
@@ -70,7 +99,9 @@ def _unheard(model: Model, phrases: Phrases, labels: set[str]) -> Phrases:
 # %% ../../nbs/5_internals/4_model/21_intake.ipynb #407af224
 def learn_from(space: EmbeddingSpace, source: Source, concepts: Any, strict: bool) -> tuple[Model, TaskReport]:
     "The space's model after learning `source`, and the report. Repeats alone make no task."
-    old, given = space.model, source.labels or []
+    old, spelled = space.model, {clean_label(label): label for label in space.model.classes}
+    known_as = {label: spelled.get(clean_label(label), label) for label in set(source.labels or []) - set(old.classes)}
+    given = [known_as.get(label, label) for label in source.labels or []]
     _check_classes(old, classes := sorted(set(given)))
     phrases = (proposer := _concept_source(concepts, source)).propose(classes, old.classes)
     x, rows, problems = space.rows(source, strict=strict)
@@ -85,12 +116,16 @@ def learn_from(space: EmbeddingSpace, source: Source, concepts: Any, strict: boo
     model, report = space.model, TaskReport(len(old.history), [], 0, 0, [], None, len(old.concepts))
     if rows:
         labels, names = [given[row] for row in rows], [source.names[row] for row in rows]
+        _check_additions(model, x, labels)
         model = learn_task(model, x, labels, phrases, partial(space.texts, width=x[:1].shape[1]), names, digests)
         model, report = (
             replace(model, encoder=space.model.encoder, fingerprint=space.model.fingerprint),
             model.history[-1],
         )
-    report = replace(report, skipped=len(problems), repeats=read - len(rows))
+    added_to = [label for label in report.classes if label in old.classes]
+    report = replace(
+        report, skipped=len(problems), repeats=read - len(rows), added_to=added_to, read=understood(source)
+    )
     space.model = replace(model, history=[*old.history, report]) if rows else model
     known = set(classes) & set(old.classes)
     if not known or isinstance(proposer, Vocabulary):

@@ -158,7 +158,7 @@ class Lace:
 
     def locate(self, image: ImageLike, phrases: str | Sequence[str]) -> dict[str, NDArray[np.float32]]:
         "A rough map over the whole photo for each phrase. It peaks where the phrase fits best, true or not."
-        if not isinstance(image, str | os.PathLike | Image.Image):
+        if not isinstance(image, str | os.PathLike | Image.Image | bytes):
             raise LaceError(f"locate needs one photo, as a file or a PIL image; got {type(image).__name__}")
         return self._space().maps(open_image(image), _phrases(phrases))
 

@@ -195,7 +195,7 @@ def unflatten(tensors: dict[str, Tensor]) -> State:
 def settled(state: State) -> State:
     "`state` as it would be after saving and loading, checked to be usable."
     tensors = flatten(state)
-    if not all(value.isfinite().all() for value in tensors.values()):
+    if not all(value.sum().isfinite() for value in tensors.values()):
         raise LaceError("training diverged, and the model is unchanged; try the default settings")
     return unflatten(tensors)
 

@@ -15,8 +15,7 @@ from torch import Tensor
 
 from .._base.errors import LaceError, listing, warn
 from ..inputs.candidates import content_words, wording_fault
-from ..inputs.csv_tables import tidy
-from ..inputs.labels import match_names
+from ..inputs.labels import match_names, tidy
 from .edits import Embed, offered, revised
 from .state import RECIPES, Edit, Lesson, Model, detectors
 
