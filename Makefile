@@ -20,7 +20,7 @@ setup: .venv/installed
 
 .venv/installed: settings.ini setup.py
 	test -d .venv || $(PYTHON) -m venv .venv
-	$(BIN)/pip install $(TORCH) -e ".[dev,heic,llm,datasets]"
+	$(BIN)/pip install $(TORCH) -e ".[dev,heic,llm,datasets,onnx,sklearn]"
 	ln -sf nbdev-test $(BIN)/nbdev_test
 	touch $@
 

@@ -21,6 +21,7 @@ from ._base.errors import LaceError, listing
 from ._base.files import PathLike, write_file
 from ._base.settings import Settings
 from ._base.tensors import resolve_device
+from .backbones.on_photos import BackboneMaker
 from .bench.protocol import GROUPS, VARIANTS, Maker, environment, maker, run, task_classes
 from .inputs.attribute_tables import read_attributes
 from .inputs.cache import Cache, cache_key
@@ -90,11 +91,15 @@ def benchmark(
     sizes = {"train_images": len(pack.train_y), "test_images": len(pack.test_y), "fingerprint": fingerprint}
     for each, method, seed in progress(jobs, len(jobs), "runs"):
         chosen = replace(base, seed=seed, **VARIANTS.get(method, {}))
+        if isinstance(make := makers[method], BackboneMaker):
+            chosen = replace(
+                chosen, epochs=make.plan.epochs, batch_size=make.plan.batch_size, learning_rate=make.plan.rate
+            )
         described = json.loads(json.dumps(asdict(chosen)))
         key = cache_key(fingerprint, name, each, method, json.dumps(described | {"seed": None}), *judged)[:16]
         result = next((r for r in _stored(file) if (r["key"], r["seed"]) == (key, seed)), None)
         if result is None:
-            figures = run(makers[method](chosen, place), pack, tasks[each, seed], table)
+            figures = run(make(chosen, place), pack, tasks[each, seed], table)
             result = {"data": name, "split": each, "method": method, "seed": seed}
             result |= {label: _rounded(value) for label, value in figures.items()}
             result |= {"settings": described, "encoder": pack.encoder, **sizes, "key": key} | environment(place)

@@ -38,7 +38,12 @@ _COLUMNS = {  # each figure's heading and decimal places
     "fit_seconds": ("seconds", 1),
     "stored_bytes": ("MB", 2),
 }
-_REASONS = {"stated_reasons": ("stated", 1), "true_reasons": ("true", 1), "false_reasons": ("false", 1)}  # optional
+_OPTIONAL = {  # older runs, and black boxes, lack these
+    "stated_reasons": ("stated", 1),
+    "true_reasons": ("true", 1),
+    "false_reasons": ("false", 1),
+    "calibration_error": ("calibration error", 1),
+}
 
 # %% ../nbs/5_internals/5_bench/07_results.ipynb #35e140b1
 @dataclass(frozen=True, repr=False)
@@ -95,7 +100,7 @@ def _read(path: Path) -> list[dict[str, Any]]:
             if runs and not {*_GROUP, *_COLUMNS, "seed", "key", "accuracies"} <= runs[-1].keys():
                 raise ValueError("a field is missing")
             if runs and not all(
-                runs[-1].get(key) is None or math.isfinite(runs[-1][key]) for key in _COLUMNS | _REASONS
+                runs[-1].get(key) is None or math.isfinite(runs[-1][key]) for key in _COLUMNS | _OPTIONAL
             ):
                 raise ValueError("a figure is not finite")
         except (ValueError, AttributeError, TypeError) as error:
@@ -116,7 +121,7 @@ def _table(frame: pd.DataFrame) -> pd.DataFrame:
     rows = []
     for names, runs in _groups(frame).items():
         row = dict(zip(_GROUP, names)) | {"seeds": str(len(runs))}
-        for key, (heading, places) in (_COLUMNS | {key: _REASONS[key] for key in _REASONS if key in frame}).items():
+        for key, (heading, places) in (_COLUMNS | {key: _OPTIONAL[key] for key in _OPTIONAL if key in frame}).items():
             values = runs[key].astype(float) / (1e6 if heading == "MB" else 1)
             spread = f" ± {values.std():.1f}" if len(runs) > 1 and heading in ("average", "last") else ""
             # The nudge rounds halves up, whatever their binary form.

@@ -13,10 +13,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ._base.settings import FAST
 from ._base.tensors import unit
 from .concepts import Phrases
-from .encoders import same_weights
+from .encoders import exact, same_weights
 from .sample import DATA
 
 # %% ../nbs/5_internals/3_inputs/14_vocabulary.ipynb #4459b8e6
@@ -34,7 +33,7 @@ class Vocabulary:
 # %% ../nbs/5_internals/3_inputs/14_vocabulary.ipynb #848fb929
 def shipped_embeddings(encoder: str, fingerprint: str, template: str) -> dict[str, Tensor]:
     "The vocabulary's embeddings, if they were made with this encoder and template."
-    encoder, fingerprint = encoder.removeprefix(FAST), fingerprint.removeprefix(FAST)  # the text tower is the same
+    encoder, fingerprint = exact(encoder), exact(fingerprint)  # the text tower is the same
     with np.load(DATA / "vocabulary.npz") as file:
         same = (
             same_weights(encoder, str(file["fingerprint"]), fingerprint)

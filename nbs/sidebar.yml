@@ -37,6 +37,7 @@ website:
           - 3_guides/03_audit_and_correct.ipynb
           - 3_guides/04_shortcut.ipynb
           - 3_guides/05_scale.ipynb
+          - 3_guides/06_deploy.ipynb
       - section: Reference
         contents:
           - 4_reference/01_python.ipynb

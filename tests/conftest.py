@@ -88,6 +88,26 @@ def tiny_encoder(tmp_path_factory):
     return folder
 
 
+@pytest.fixture(scope="session")
+def tiny_open_clip(tmp_path_factory):
+    """The name of an open_clip model with random weights."""
+    import open_clip
+    import torch
+    from safetensors.torch import save_file
+
+    folder = tmp_path_factory.mktemp("open_clip")
+    torch.manual_seed(0)
+    architecture = {
+        "embed_dim": 24,
+        "vision_cfg": {"image_size": 32, "layers": 1, "width": 64, "patch_size": 16},
+        "text_cfg": {"context_length": 16, "width": 16, "heads": 2, "layers": 1},
+    }
+    (folder / "tiny.json").write_text(json.dumps(architecture))
+    open_clip.add_model_config(folder / "tiny.json")
+    save_file(open_clip.CLIP(**architecture).state_dict(), folder / "tiny.safetensors")
+    return f"open_clip:tiny/{folder / 'tiny.safetensors'}"
+
+
 @pytest.fixture
 def photos(tmp_path):
     """Three tasks of noisy colour swatches, a test folder and a concept file."""

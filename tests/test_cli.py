@@ -142,7 +142,7 @@ def test_a_score_is_set_by_hand_and_fast_embeddings_do_not_mix(lace, photos, tin
     lace("learn", "model", "warm", "--concepts", "concepts.json", "--encoder", tiny_encoder, "--fast")
     model = Lace.load(photos / "model")
     yellow = next(text for text in model.profile("yellow").weights)
-    assert model.encoder.startswith("fast:") and model.predict(photos / "test/red/0.png") == ["red"]
+    assert model.encoder.startswith("int8:") and model.predict(photos / "test/red/0.png") == ["red"]
     assert lace("explain", "model", "test/red/0.png", "--score", f"{yellow}=50").stdout.startswith("yellow")
     with pytest.raises(LaceError, match="these embeddings come from"):
         Lace.load(photos / "model", encoder=str(tiny_encoder))

@@ -9,6 +9,8 @@ from typing import Any
 PUBLIC = {
     "lace_nb": "Lace Settings Pack ImageTable load_sample LaceError LaceWarning",
     "lace_nb.cv": "select_budget Budget Curve",
+    "lace_nb.estimator": "LaceClassifier BudgetSelector",
+    "lace_nb.exported": "Exported",
     "lace_nb.attribution": "attribute attribute_any",
     "lace_nb.axioms": "check_sensitivity check_invariance check_completeness",
     "lace_nb.concepts": "ConceptList ConceptSource Phrases",
@@ -45,7 +47,10 @@ def _members(kind: type) -> Iterator[tuple[str, str]]:
     if dataclasses.is_dataclass(kind):
         yield from ((field.name, "") for field in dataclasses.fields(kind) if field.name[0] != "_")
     for name, member in inspect.getmembers(kind, lambda m: inspect.isroutine(m) or isinstance(m, property)):
-        if not name.startswith("_") and not hasattr(list, name) and not hasattr(Exception, name) and "json" not in name:
+        borrowed = (
+            hasattr(list, name) or hasattr(Exception, name) or "sklearn" in str(getattr(member, "__module__", ""))
+        )
+        if not name.startswith("_") and not borrowed and "json" not in name and not name.endswith("_request"):
             yield name if isinstance(member, property) else _call(name, member), member.__doc__ or ""
 
 

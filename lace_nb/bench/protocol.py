@@ -23,9 +23,11 @@ import torch
 from .. import __version__
 from .._base.errors import LaceError, listing, suggestion
 from .._base.settings import Settings
+from ..backbones.on_photos import BACKBONES, OnPhotos, needs_photos
 from .baselines import BASELINES, Method
 from ..inputs.packs import Pack
 from ..method.audit import audit
+from ..method.calibration import calibration_error
 from ..model.evaluation import judge
 from ..model.lace import Lace, space_of
 
@@ -51,6 +53,7 @@ ABLATIONS: dict[str, dict[str, Any]] = {
 VARIANTS: dict[str, dict[str, Any]] = {name: {"recipe": "paper"} | change for name, change in ABLATIONS.items()}
 VARIANTS |= {"compact": {"recipe": "compact"}, "clg-cbm": VARIANTS["no-pruning"]}
 GROUPS = {"all": ["compact", "paper", "clg-cbm", *BASELINES], "ablations": list(ABLATIONS)}
+GROUPS["backbones"] = list(BACKBONES)
 
 # %% ../../nbs/5_internals/5_bench/11_protocol.ipynb #c5aad926
 Maker: TypeAlias = Callable[[Settings, torch.device], Method]
@@ -60,10 +63,13 @@ def maker(name: str) -> Maker:
     "What makes a fresh copy of the method called `name`."
     if name in VARIANTS:
         return lambda settings, device: Lace(settings=settings, device=device)
+    if name in BACKBONES:
+        raise needs_photos(name)
     if name not in BASELINES:
         names = [*GROUPS["all"], *GROUPS]
         raise LaceError(
-            f"there is no method {name!r}{suggestion(name, [*names, *VARIANTS])}; try {listing(names, most=11)}"
+            f"there is no method {name!r}{suggestion(name, [*names, *VARIANTS, *BACKBONES])}; "
+            f"try {listing(names, most=12)}"
         )
     return BASELINES[name]
 
@@ -121,20 +127,23 @@ def _audited(method: Method, pack: Pack, truth: pd.DataFrame | None) -> dict[str
     x, y = method.embed(seen.test_x), torch.as_tensor(seen.test_y, device=method.device)
     figures = audit(method.bottleneck, x, y, method.embed(seen.train_x)).figures()
     verdict = judge(space_of(method).model, x, seen.test_files.tolist(), seen.class_names[seen.test_y].tolist(), truth)
-    return {name: figures[name] for name in names} | verdict.figures()
+    confidence, best = space_of(method).model.probabilities(x).max(1)
+    calibration = {"calibration_error": calibration_error(confidence.cpu(), (best == y).cpu())}
+    return {name: figures[name] for name in names} | verdict.figures() | calibration
 
 # %% ../../nbs/5_internals/5_bench/11_protocol.ipynb #3a8bf05f
 def run(method: Method, pack: Pack, tasks: list[list[int]], truth: pd.DataFrame | None = None) -> dict[str, Any]:
     "Teach `method` the `tasks`, and return its figures. Accuracies are in percent."
     blind = replace(pack, test_x=pack.test_x[:0], test_y=pack.test_y[:0], test_files=pack.test_files[:0])
     members = [np.flatnonzero(np.isin(pack.test_y, classes)) for classes in tasks]
+    tests = pack.test_files if isinstance(method, OnPhotos) else pack.test_x
     matrix, accuracies, seconds = [], [], []
     for t, classes in enumerate(tasks, 1):
         task, start = blind.select(classes), time.perf_counter()
         method.learn(task)
         seconds.append(time.perf_counter() - start)
         rows = np.concatenate(members[:t])
-        right = 100 * (np.array(method.predict(pack.test_x[rows]), str) == pack.class_names[pack.test_y[rows]])
+        right = 100 * (np.array(method.predict(tests[rows]), str) == pack.class_names[pack.test_y[rows]])
         matrix.append([float(part.mean()) for part in np.split(right, np.cumsum([len(m) for m in members[: t - 1]]))])
         accuracies.append(float(right.mean()))
     figures = {

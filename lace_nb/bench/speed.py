@@ -19,12 +19,13 @@ import numpy as np
 import torch
 from PIL import Image
 
-from .._base.settings import DEFAULT_ENCODER, FAST, Settings
+from .._base.settings import DEFAULT_ENCODER, FAST, INT8, Settings
 from .plain_loops import PlainEncoding, PlainTraining
 from .protocol import Records, environment, run, task_classes
 from .synthetic import learn_at_scale
 from ..bench_data import data_name, load_data
 from ..encoders import load_encoder
+from ..exported import Exported
 from ..inputs.cache import Cache
 from ..inputs.embedding import Embedder
 from ..inputs.folders import find_images
@@ -68,10 +69,13 @@ def _accuracy(embedder: Embedder, paths: list[Path]) -> float:
     return float(np.mean(right))
 
 # %% ../../nbs/9_benchmarks/07_speed.ipynb #00a137ac
+_WAYS = {"exact": "", "--fast": INT8, "fast:": FAST}
+
+
 def _encoding(folder: Path) -> Records:
     everything = find_images(folder)
-    small, plain = everything[:: max(1, len(everything) // 48)][:48], PlainEncoding(DEFAULT_ENCODER)
-    encoders = {"exact": load_encoder(device="cpu"), "fast": load_encoder(FAST + DEFAULT_ENCODER, device="cpu")}
+    small, plain = everything[:: max(1, len(everything) // 24)][:24], PlainEncoding(DEFAULT_ENCODER)
+    encoders = {name: load_encoder(prefix + DEFAULT_ENCODER, device="cpu") for name, prefix in _WAYS.items()}
     accuracies = {name: _accuracy(Embedder(encoder, Cache()), everything) for name, encoder in encoders.items()}
     with TemporaryDirectory() as scratch:
         large = [Path(scratch, f"{i}.jpg") for i in range(len(small))]
@@ -79,7 +83,7 @@ def _encoding(folder: Path) -> Records:
             open_image(source).resize((4000, 3000), Image.Resampling.BICUBIC).save(path, quality=95)
         ways: dict[str, Any] = {"plain loop": plain} | {name: Embedder(encoder) for name, encoder in encoders.items()}
         ways["second run"] = Embedder(encoders["exact"], Cache(Path(scratch, "cache")))
-        for job, paths in [("photos as they are", small), ("12 megapixels", large)]:
+        for job, paths in [(folder.name, small), (f"{folder.name}, 12 megapixels", large)]:
             seconds = _best_times({name: partial(way.images, paths) for name, way in ways.items()})
             for name, value in seconds.items():
                 accuracy = accuracies.get(name) if paths is small else None
@@ -90,6 +94,42 @@ def _encoding(folder: Path) -> Records:
                     "baseline": seconds["plain loop"],
                     "accuracy": accuracy,
                 }
+
+# %% ../../nbs/9_benchmarks/07_speed.ipynb #d19fab9b
+_PLAIN_SCRIPT = f"""
+import torch, transformers as t, PIL.Image
+model, processor = (kind.from_pretrained("{DEFAULT_ENCODER}") for kind in (t.AutoModel, t.AutoImageProcessor))
+with torch.no_grad():
+    model.get_image_features(**processor(PIL.Image.open("one.png"), return_tensors="pt"))
+"""
+
+
+def _cold_times(commands: dict[str, list[str]], folder: str = ".") -> dict[str, float]:
+    start = partial(subprocess.run, cwd=folder, check=True, capture_output=True)
+    return _best_times({name: partial(start, [sys.executable, *words]) for name, words in commands.items()})
+
+
+def _deployed(folder: Path) -> Records:
+    photos, model = find_images(folder), Lace(device="cpu")
+    model.learn(photos[::2], [path.parent.name for path in photos[::2]])
+    expected = model.predict_proba(others := photos[1::2][:: max(1, len(photos) // 192)])
+    commands = ["predict shop.onnx one.png", "predict int8.onnx one.png", "predict shop one.png --no-cache"]
+    commands += ["predict shop one.png", "show shop"]
+    figures: dict[str, dict[str, float]] = {}
+    with TemporaryDirectory() as scratch:
+        model.save(Path(scratch, "shop"))
+        open_image(others[0]).save(Path(scratch, "one.png"))
+        for command, int8 in zip(commands, (False, True)):
+            model.export(file := Path(scratch, command.split()[1]), int8=int8)
+            found = Exported(file).predict_proba(others)
+            same, gap = 100 * np.mean(found.argmax(1) == expected.argmax(1)), np.abs(found - expected).max()
+            figures[command] = {"same label": same, "largest gap": gap, "MB": file.stat().st_size / 1e6}
+        ways = {"plain script": ["-c", _PLAIN_SCRIPT], "import torch": ["-c", "import torch"]}
+        seconds = _cold_times(ways | {c: ["-m", "lace_nb", *c.split()] for c in [*commands, "--help"]}, scratch)
+    for way, value in seconds.items():
+        yield {"job": folder.name, "way": way, "seconds": value, "baseline": seconds["plain script"]} | figures.get(
+            way, {}
+        )
 
 # %% ../../nbs/9_benchmarks/07_speed.ipynb #ae5090b6
 def _scale() -> Records:
@@ -106,30 +146,13 @@ def _scale() -> Records:
         } | result
 
 # %% ../../nbs/9_benchmarks/07_speed.ipynb #40717207
-def _starting() -> Records:
-    commands = {"lace --help": ["-m", "lace_nb", "--help"], "import torch": ["-c", "import torch"]}
-    seconds = _best_times(
-        {name: partial(subprocess.check_output, [sys.executable, *words]) for name, words in commands.items()}
-    )
-    for name, value in seconds.items():
-        yield {"job": "a new process", "way": name, "seconds": value, "baseline": seconds["import torch"]}
-
-# %% ../../nbs/9_benchmarks/07_speed.ipynb #bf408c20
 def measure(inputs: Sequence[str]) -> Records:
     "The figures for each pack, folder of photos or `scale` in `inputs`."
-    parts = [
-        ("scale", _scale())
-        if data == "scale"
-        else ("encoding", _encoding(Path(data)))
-        if Path(data).is_dir()
-        else ("fitting", _fitting(data, Settings()))
-        for data in inputs
-    ]
-    for kind, rows in [*parts, ("starting", _starting())]:
-        for row in rows:
-            yield {
-                "kind": kind,
-                **row,
-                "times faster": row["baseline"] / row["seconds"],
-                "hardware": environment(torch.device("cpu"))["hardware"],
-            }
+    for data in inputs:
+        if Path(data).is_dir():
+            parts = {"encoding": _encoding(Path(data)), "starting": _deployed(Path(data))}
+        else:
+            parts = {"scale": _scale()} if data == "scale" else {"fitting": _fitting(data, Settings())}
+        for kind, row in ((kind, row) for kind, rows in parts.items() for row in rows):
+            hardware = environment(torch.device("cpu"))["hardware"]
+            yield {"kind": kind, **row, "times faster": row["baseline"] / row["seconds"], "hardware": hardware}

@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from itertools import islice
 from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -69,13 +70,14 @@ def _learn(classes: int, images: int, width: int, later: int = 1) -> dict[str, f
     figures = {"gigabytes": peak_gigabytes(), "accuracy": accuracy(y[:2000])}
     for c in range(classes, classes + later):
         timed("one class", partial(model.learn, world.near([c] * (images // classes), 5), names[c], concepts=concepts))
-    for name in names[:3]:
-        timed("one ban", partial(model.ban, next(iter(model.profile(name).weights)), name))
+    bans = (partial(model.ban, [*own][0], name) for name in names if len(own := model.profile(name).weights) > 1)
+    for ban in islice(bans, 3):
+        timed("one ban", ban)
     if later > 1:  # the same model after a whole refit, on the late classes and on all
         tests = {"late": np.arange(4000) % later + classes, "all": np.arange(8000) % len(names)}
         figures |= {f"{which}, in part": accuracy(y) for which, y in tests.items()}
         with patch("lace_nb.compact.partial_refit.WHOLE", len(names)):
-            model.ban(next(iter(model.profile(names[3]).weights)), names[3])
+            next(bans)()
         figures |= {f"{which}, whole": accuracy(y) for which, y in tests.items()}
     return figures | {job: float(np.median(values)) for job, values in seconds.items()}
 

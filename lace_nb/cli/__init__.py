@@ -25,6 +25,7 @@ _COMMANDS = {
     predict.predict: predict.predict_arguments,
     predict.explain: predict.explain_arguments,
     predict.evaluate: predict.evaluate_arguments,
+    predict.export: predict.export_arguments,
     show.show: show.show_arguments,
     show.report: show.report_arguments,
     edit.ban: edit.ban_arguments,
@@ -79,6 +80,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 141
     except (LaceError, OSError) as error:
         print(f"lace: error: {error}", file=sys.stderr)
+        return 2
+    except ModuleNotFoundError as error:  # as where only an exported model's needs are installed
+        print(f"lace: error: this needs {error.name}, which is not installed", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         print("lace: interrupted", file=sys.stderr)

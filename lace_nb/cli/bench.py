@@ -12,6 +12,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from .._base.errors import LaceError, listing
+from .._base.settings import DEFAULT_ENCODER
 from lace_nb.cli.options import (
     add_dataset,
     add_learning,
@@ -27,19 +28,35 @@ if TYPE_CHECKING:
     from lace_nb.bench.protocol import Maker
 
 # %% ../../nbs/5_internals/6_cli/07_bench.ipynb #0da7ea3a
-def _methods(names: list[str]) -> dict[str, "Maker"]:
+def _methods(args: Namespace, encoder: str | None, seed: int) -> dict[str, "Maker"]:
+    from lace_nb.backbones.on_photos import BACKBONES, BackboneMaker, needs_photos
     from lace_nb.bench.protocol import GROUPS, maker
+    from lace_nb.bench_data import is_pack, open_dataset
+    from lace_nb.encoders import load_encoder
 
-    methods = {}
-    for name in [member for given in names for member in GROUPS.get(given, [given])]:
+    given = args.method or ["paper" if args.paper else "compact"]
+    names = [member for name in given for member in GROUPS.get(name, [name])]
+    methods: dict[str, Maker] = {}
+    for name in (name for name in names if name not in BACKBONES):
         module, colon, function = name.partition(":")
         try:
             methods[name] = getattr(import_module(module), function) if colon else maker(name)
         except (ImportError, AttributeError) as error:
             raise LaceError(f"cannot import the method {name} ({error}); is its folder in PYTHONPATH?") from error
-    return methods
+    inside, sizes = [name for name in names if name in BACKBONES], (args.epochs, args.batch_size)
+    if any(size is not None and (size < 1 or not inside) for size in sizes):
+        raise LaceError("--epochs and --batch-size take 1 or more, and go with the backbone methods; others use --set")
+    if inside and is_pack(args.data):
+        raise needs_photos(inside[0])
+    if inside and args.views:
+        raise LaceError(f"{inside[0]} draws its own views of each photo; run it without --views")
+    if inside:
+        data = open_dataset(args.data, args.root, args.per_class, seed)
+        tower = load_encoder(encoder or DEFAULT_ENCODER, device=args.device)
+        methods |= {name: BackboneMaker(name, tower, data.train, data.test, *sizes) for name in inside}
+    return {name: methods[name] for name in names}
 
-# %% ../../nbs/5_internals/6_cli/07_bench.ipynb #5b2ac6c8
+
 def _title(args: Namespace, name: str) -> str:
     "The data's name, with what was changed in it."
     notes = [f"{args.per_class} a class"] * bool(args.per_class) + [f"{args.views} views"] * bool(args.views)
@@ -48,7 +65,7 @@ def _title(args: Namespace, name: str) -> str:
     notes += ["language model"] * (args.llm is not None or bool(args.base_url)) + ["shuffled"] * args.shuffled
     return name + f" ({', '.join(notes)})" * bool(notes)
 
-# %% ../../nbs/5_internals/6_cli/07_bench.ipynb #fa5c6a53
+# %% ../../nbs/5_internals/6_cli/07_bench.ipynb #5b2ac6c8
 def bench_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "data",
@@ -63,8 +80,10 @@ def bench_arguments(parser: ArgumentParser) -> None:
         "--method",
         metavar="NAME",
         nargs="+",
-        help="compact (default), paper, a baseline, all, ablations or module:function",
+        help="compact (default), paper, a baseline, all, ablations, backbones or module:function",
     )
+    parser.add_argument("--epochs", metavar="N", type=int, help="for the backbone methods, in place of their own")
+    parser.add_argument("--batch-size", metavar="N", type=int, help="likewise")
     parser.add_argument(
         "--seed", metavar="N", type=int, nargs="+", dest="seeds", help="a class order for each (default: 1993)"
     )
@@ -107,9 +126,10 @@ def bench(args: Namespace) -> None:
         raise LaceError(f"the paper has results for {listing(PAPER_SPLITS)}; got {name!r}")
     usual = PAPER_SPLITS.get(name, ["B2-Inc2" if name == "sample" else "B10-Inc10"])
     splits = args.split or (usual if args.paper else usual[:1])
-    methods = _methods(args.method or ["paper" if args.paper else "compact"])
     for split in splits:
         task_classes(10**4, split)  # only its form can be checked before the data is read
+    encoder = chosen_encoder(args, PAPER_ENCODER if args.paper else None)
+    methods = _methods(args, encoder, settings.seed)
     concepts, truth = chosen_concepts(args), read_attributes(args.truth) if args.truth else None
     if args.truth == "":
         truth = load_truth(args.data, args.root)
@@ -119,7 +139,7 @@ def bench(args: Namespace) -> None:
         concepts=concepts or (list(truth) if args.truth == "" and truth is not None else None),
         per_class=args.per_class,
         views=args.views,
-        encoder=chosen_encoder(args, PAPER_ENCODER if args.paper else None),
+        encoder=encoder,
         settings=settings,
         device=args.device,
         cache=not args.no_cache,

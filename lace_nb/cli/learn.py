@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from .._base.errors import LaceError
-from .._base.settings import FAST, Settings
+from .._base.settings import FAST, INT8, Settings
 from lace_nb.cli.options import (
     LABELLED,
     add_learning,
@@ -64,7 +64,7 @@ def _open_for_learning(args: Namespace) -> "Lace":
             raise LaceError(
                 f"{args.model} was made with {name}={saved}, and a model keeps its settings; start a new one"
             )
-    if args.fast and not str(model.encoder).startswith(FAST):
+    if args.fast and not str(model.encoder).startswith((FAST, INT8)):
         raise LaceError(f"{args.model} was made without --fast, and the two kinds of embedding cannot be mixed")
     return model
 

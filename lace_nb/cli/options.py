@@ -5,10 +5,11 @@
 # %% auto #0
 __all__ = ['LABELLED', 'path', 'one_or_many', 'add_model', 'add_device', 'add_encoder', 'add_table', 'add_strict', 'add_truth',
            'add_plot', 'add_recipe', 'add_settings', 'add_language_model', 'add_learning', 'add_dataset',
-           'chosen_settings', 'chosen_encoder', 'chosen_concepts', 'chosen_images', 'saved_model', 'new_model', 'emit',
-           'present']
+           'chosen_settings', 'chosen_encoder', 'chosen_concepts', 'chosen_images', 'is_exported', 'saved_model',
+           'new_model', 'emit', 'present']
 
 # %% ../../nbs/5_internals/6_cli/01_options.ipynb #22ae1a65
+import re
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from pathlib import Path
@@ -16,7 +17,7 @@ from typing import TYPE_CHECKING, Any
 
 from .._base.errors import LaceError
 from .._base.files import write_file
-from .._base.settings import DEFAULT_ENCODER, FAST, Settings
+from .._base.settings import DEFAULT_ENCODER, FAST, INT8, Settings
 
 if TYPE_CHECKING:
     from lace_nb.concepts import ConceptSource
@@ -101,7 +102,7 @@ def add_learning(parser: ArgumentParser) -> None:
     add_language_model(parser)
     add_settings(parser)
     parser.add_argument(
-        "--fast", action="store_true", help="encode photos faster and less exactly; a model keeps this choice"
+        "--fast", action="store_true", help="encode photos with 8-bit weights; a model keeps this choice"
     )
     add_encoder(parser)
 
@@ -120,7 +121,9 @@ def chosen_settings(args: Namespace, base: Settings | None = None) -> Settings:
 def chosen_encoder(args: Namespace, default: str | None = None) -> str | None:
     "The encoder that `--encoder` and `--fast` name, or `default`."
     name = args.encoder or default
-    return FAST + (name or DEFAULT_ENCODER).removeprefix(FAST) if vars(args).get("fast") else name
+    if not vars(args).get("fast") or re.match(rf"{FAST}|{INT8}|\d+px:", name or ""):
+        return name
+    return INT8 + (name or DEFAULT_ENCODER)
 
 # %% ../../nbs/5_internals/6_cli/01_options.ipynb #3083e6d5
 def chosen_concepts(args: Namespace) -> "ConceptSource | None":
@@ -151,7 +154,13 @@ def chosen_images(args: Namespace) -> Any:
     return ImageTable(images, *options) if any(options) and isinstance(images, str) else images
 
 
+def is_exported(args: Namespace) -> bool:
+    return args.model.suffix.lower() == ".onnx" and not args.model.is_dir()
+
+
 def saved_model(args: Namespace) -> "Lace":
+    if is_exported(args):
+        raise LaceError(f"{args.model} is an exported model, which only predicts and explains; give the model's folder")
     from lace_nb.model.lace import Lace
 
     return Lace.load(args.model, encoder=args.encoder, device=args.device, cache=not args.no_cache)

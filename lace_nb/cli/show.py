@@ -7,6 +7,8 @@ __all__ = ['show_arguments', 'show', 'report_arguments', 'report']
 
 # %% ../../nbs/5_internals/6_cli/05_show.ipynb #34f27eab
 from argparse import ArgumentParser, Namespace
+from functools import partial
+from importlib import import_module
 
 from .._base.errors import LaceError
 from lace_nb.cli.options import (
@@ -34,7 +36,7 @@ def show_arguments(parser: ArgumentParser) -> None:
 
 def show(args: Namespace) -> None:
     "Show the history, a class or a concept."
-    from lace_nb.plots import plot_bank, plot_task
+    plots = partial(import_module, "lace_nb.plots")  # matplotlib is slow to import
 
     chosen = [part for part in (args.label, args.concept, args.task) if part is not None]
     if len(chosen) > 1 or (args.images and not args.concept):
@@ -44,13 +46,15 @@ def show(args: Namespace) -> None:
         view = model.profile(args.label) if args.concept is None else model.concept(args.concept, args.images)
         present(view, view.plot, args.plot)
     elif args.task is not None:
-        figure, task = plot_task(model, args.task), model.history[args.task - 1]
+        if not 1 <= args.task <= len(model.history):
+            raise LaceError(f"the model has tasks 1 to {len(model.history)}; got {args.task}")
+        task = model.history[args.task - 1]
         table = task.to_frame()[["status", "attribution", "concept", "reason"]]
         table = table.sort_values("attribution", ascending=False)
         text = table.to_string(index=False, na_rep="", float_format="{:.3g}".format)
-        present(f"{task}\n{text}", lambda: figure, args.plot)
+        present(f"{task}\n{text}", lambda: plots().plot_task(model, args.task), args.plot)
     else:
-        present("\n".join(map(str, [model, model.history, *model.edits])), lambda: plot_bank(model), args.plot)
+        present("\n".join(map(str, [model, model.history, *model.edits])), lambda: plots().plot_bank(model), args.plot)
 
 # %% ../../nbs/5_internals/6_cli/05_show.ipynb #587e371f
 def report_arguments(parser: ArgumentParser) -> None:

@@ -19,8 +19,8 @@ import torch.distributed as dist
 from torch.distributed.rendezvous import rendezvous
 
 from .._base.errors import LaceError
-from .embedding import Embedded, Embedder, report_problems
-from .images import ImageLike
+from .embedding import Embedded, Embedder
+from .images import ImageLike, report_problems
 
 # %% ../../nbs/5_internals/3_inputs/11_sharding.ipynb #447416f0
 def _fresh_prefix(store: Any, rank: int, size: int) -> str:

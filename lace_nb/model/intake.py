@@ -14,12 +14,12 @@ from typing import Any
 import torch
 
 from .._base.errors import LaceError, listing, warn
+from .._base.settings import UNFAMILIAR
 from .._base.streams import Rows
 from ..concepts import ConceptList, ConceptSource, Phrases
 from ..inputs.labels import clean_label, name_key, warn_of_several
 from ..inputs.sources import Source, understood
 from ..method.calibration import mislabelled
-from ..method.novelty import UNFAMILIAR
 from .edits import offer_phrases
 from .embedding_space import EmbeddingSpace
 from .history import TaskReport

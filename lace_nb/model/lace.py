@@ -35,11 +35,12 @@ from ..method.bottleneck import Bottleneck
 from . import class_edits, edits
 from .embedding_space import EmbeddingSpace
 from .evaluation import Evaluation, evaluate, of_known_classes
-from .explanations import Explanation, explain
+from .explanations import Explanation, explain, explain_scores, measured
 from .gallery import Gallery
 from .history import History, TaskReport
 from .intake import learn_from, offer_from
 from .ledger import digests_of
+from .onnx_export import export
 from .predictions import prediction_table, probability_table
 from .profiles import ConceptView, Profile, profile, view_concept
 from .saving import list_versions, load_model, purge_model, restore_model, save_model
@@ -136,12 +137,11 @@ class Lace:
 
     def predict(self, images: Any, *, strict: bool = False, reject: float | None = None) -> list[str | None]:
         "A class name for each image, or None for one that is unreadable or, with `reject`, unknown."
-        labels = self.predict_frame(images, strict=strict, reject=reject)["label"]
-        return [label if isinstance(label, str) else None for label in labels]
+        return prediction_table(self._taught(), gather(images), strict, reject)["label"]
 
     def predict_frame(self, images: Any, *, strict: bool = False, reject: float | None = None) -> pd.DataFrame:
         "A row per image. `reject` is the share of known photos that may be called unknown, and adds columns."
-        return prediction_table(self._taught(), gather(images), strict, reject)
+        return pd.DataFrame(prediction_table(self._taught(), gather(images), strict, reject))
 
     def evaluate(self, images: Any, labels: Any = None, *, strict: bool = False, truth: Any = None) -> Evaluation:
         "Accuracy, confusions and audit figures on labelled images; with a table of attributes, the reasons' truth."
@@ -179,6 +179,13 @@ class Lace:
         why = explain(space.model, one.found.x, versus=versus, image=one.picture(0), by_hand=scores)
         return space.located(why) if maps else why
 
+    def explain_many(self, images: Any, *, strict: bool = False) -> list[Explanation | None]:
+        "An explanation for each image, without its picture, or None for one that is unreadable."
+        space, source = self._taught(), gather(images)
+        found = space.images(source, strict=strict)
+        made = {row: explain_scores(space.model.head, *m) for row, m in zip(found.rows, measured(space.model, found.x))}
+        return [made.get(row) for row in range(len(source.names))]
+
     def profile(self, label: str) -> Profile:
         "What the model looks for in a class, whatever the image."
         return profile(self._model, label)
@@ -195,6 +202,10 @@ class Lace:
         "Save atomically. A model in `folder` that this one did not grow from is replaced only if `overwrite`."
         with self._turn():
             self._versions |= {save_model(self._model, Path(folder).expanduser(), self._versions, overwrite=overwrite)}
+
+    def export(self, file: PathLike, *, int8: bool = False) -> None:
+        "Write one ONNX file that predicts and explains without torch. `int8` makes it a quarter of the size."
+        export(self._taught(), Path(file).expanduser(), int8)
 
     @staticmethod
     def versions(folder: PathLike) -> pd.DataFrame:

@@ -23,10 +23,11 @@ from ..inputs.candidates import content_words
 from ..method.bottleneck import Bottleneck
 from ..method.calibration import Calibration, Yardstick
 from ..method.evidence import Detectors, Examples, Population, taught, text_detectors
-from ..method.looks import Mixture, mixture, pooled
+from ..method.looks import Mixture, by_look, mixture, pooled
 from ..method.novelty import Distances
 from ..method.paper_recipe import Paper
 from ..method.tasks import Guidance, Recipe, State
+from .head import Head
 from .history import TaskReport
 from .ledger import Ledger
 
@@ -121,6 +122,14 @@ class Model:
     def bottleneck(self) -> Bottleneck:
         "The bottleneck over the classes."
         return mixture(self.learned.bottleneck, self.owners, self.population.counts)
+
+    @cached_property
+    def head(self) -> Head:
+        linear = by_look(self.bottleneck)[0]
+        columns = linear.weight.T.cpu().numpy()
+        links, weights = [c.nonzero()[0].tolist() for c in columns], [c[c != 0].tolist() for c in columns]
+        names, bias = (self.classes, self.concepts, self.owners), linear.bias.tolist()
+        return Head(*names, bias, links, weights, *self.calibration.choice, self.knows_strangers)
 
     @property
     def prototypes(self) -> Tensor:

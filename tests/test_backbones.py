@@ -1,0 +1,108 @@
+"""Each backbone method, on a tiny vision transformer, learns, trains only what it should, and needs no task label."""
+
+import json
+import shutil
+from dataclasses import replace
+
+import pytest
+import torch
+from conftest import TASKS
+
+from lace_nb.backbones.on_photos import BACKBONES
+from lace_nb.backbones.tower import Tower
+from lace_nb.encoders import load_encoder
+
+DEVICES = ["cpu", *["cuda"] * torch.cuda.is_available()]
+SHARED = {  # what a later task may change of an earlier one's, and must
+    "l2p": {"pool", "keys"},
+    "dualprompt": {"general"},
+    "lae": {"sets"},
+    "slca": {"backbone", "aligned"},
+}
+
+
+@pytest.fixture(scope="module")
+def deep_encoder(tiny_encoder, tmp_path_factory):
+    import transformers
+
+    folder = shutil.copytree(tiny_encoder, tmp_path_factory.mktemp("deep") / "encoder")
+    config = transformers.AutoConfig.from_pretrained(folder)
+    config.vision_config.num_hidden_layers = 6
+    torch.manual_seed(0)
+    transformers.CLIPModel(config).save_pretrained(folder)
+    return folder
+
+
+def task(photos, name, folder=None):
+    files = [
+        (file, c)
+        for c, colour in enumerate(TASKS[name])
+        for file in sorted((photos / (folder or name) / colour).iterdir())
+    ]
+    return [file for file, _ in files], torch.tensor([c for _, c in files])
+
+
+def state(module):
+    return {name: value.clone() for name, value in module.state_dict().items()}
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("name", BACKBONES)
+def test_a_method(name, device, photos, deep_encoder):
+    encoder, kind = load_encoder(str(deep_encoder), device=device), BACKBONES[name]
+    tower, random_state = Tower(encoder, torch.device(device)), torch.get_rng_state()
+    original, learner = (
+        state(encoder.image_tower()),
+        kind(tower, replace(kind.published, epochs=15, batch_size=6, rate=0.02), 0),
+    )
+    frozen, started, begin = state(tower.module), {}, learner.begin
+
+    def watched():
+        begin()
+        started.update(state(learner))
+
+    learner.begin = watched
+    learner.learn(*task(photos, "warm"))
+    first = state(learner)
+    assert learner.over(task(photos, "warm", "test")[0], learner).argmax(1).tolist() == [0, 0, 1, 1]
+    learner.learn(*task(photos, "cool"))
+    second = state(learner)
+
+    changed = {key.split(".")[0] for key in first if not torch.equal(first[key], second[key])}
+    assert changed == SHARED.get(name, set())
+    added = [key for key in second if key not in first and key in started]
+    assert added and not any(torch.equal(started[key].cpu(), second[key].cpu()) for key in added)
+    assert all(map(torch.equal, frozen.values(), state(tower.module).values())) == (name != "slca")
+    assert all(map(torch.equal, original.values(), state(encoder.image_tower()).values()))
+    assert torch.equal(random_state, torch.get_rng_state())
+
+    # A photo's scores do not depend on its company, which could give its task away.
+    files = task(photos, "warm", "test")[0] + task(photos, "cool", "test")[0]
+    together = learner.over(files, learner)
+    torch.testing.assert_close(torch.cat([learner.over([f], learner) for f in files]), together, atol=0.05, rtol=0.05)
+    assert together[4:, 2:].argmax(1).tolist() == [0, 0, 1, 1]
+    assert all(map(torch.equal, second.values(), state(learner).values()))
+
+
+@pytest.mark.slow
+def test_an_open_clip_tower_takes_additions(tiny_open_clip):
+    tower, pixels = Tower(load_encoder(tiny_open_clip, device="cpu"), torch.device("cpu")), torch.randn(2, 3, 32, 32)
+    prefix = torch.randn(1, 2, 3, tower.width, requires_grad=True)
+    tower(pixels, prefixes={0: prefix}).sum().backward()
+    assert (tower.width, tower.size) == (64, 24) and prefix.grad.abs().min() > 0
+
+
+@pytest.mark.slow
+def test_bench_runs_them_on_photos_resumes_and_refuses_a_pack(lace, photos, deep_encoder):
+    for name in TASKS:
+        shutil.copytree(photos / name, photos / "data/train", dirs_exist_ok=True)
+    shutil.copytree(photos / "test", photos / "data/test")
+    command = ["bench", "data", "--split", "B2-Inc2", "--encoder", f"16px:{deep_encoder}", "--out", "runs.jsonl"]
+    lace(*command, "--method", "backbones", "ncm", "--epochs", 1)
+    lace(*command, "--method", "ease", "ncm", "--epochs", 1)
+    lace(*command, "--method", "ease", "ncm", "--epochs", 2)
+    runs = [json.loads(line) for line in (photos / "runs.jsonl").read_text().splitlines()]
+    assert [run["method"] for run in runs] == [*BACKBONES, "ncm", "ease"] and runs[-1]["settings"]["epochs"] == 2
+    assert all(run["classes"] == [2, 4, 5] for run in runs) and runs[0]["stored_bytes"] < runs[5]["stored_bytes"] / 10
+    assert "l2p trains inside the encoder" in lace("bench", "sample", "--method", "l2p", status=2).stderr
+    assert "go with the backbone methods" in lace("bench", "sample", "--epochs", 3, status=2).stderr
