@@ -983,6 +983,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                          'lace_nb/exported.py'),
                                   'lace_nb.exported.Exported.predict_proba': ( '5_internals/4_model/exported.html#exported.predict_proba',
                                                                                'lace_nb/exported.py'),
+                                  'lace_nb.exported.ForOnePhoto': ('5_internals/4_model/exported.html#foronephoto', 'lace_nb/exported.py'),
                                   'lace_nb.exported._session': ('5_internals/4_model/exported.html#_session', 'lace_nb/exported.py'),
                                   'lace_nb.exported.list_photos': ('5_internals/4_model/exported.html#list_photos', 'lace_nb/exported.py'),
                                   'lace_nb.exported.prediction_columns': ( '5_internals/4_model/exported.html#prediction_columns',

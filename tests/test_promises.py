@@ -81,6 +81,29 @@ def test_format_1_keeps_its_erasure_and_its_edited_manifest(tmp_path):
     assert sorted(path.read_text() for path in folder.glob("damaged/1/*")) == ["edited", "the newest task"]
 
 
+@pytest.mark.parametrize("recipe", ["compact", "paper"])
+def test_format_2_opens_whole_and_goes_on_learning(recipe, tmp_path):
+    folder, pack = (
+        shutil.copytree(HERE / "formats/2" / recipe, tmp_path / "model"),
+        Pack.load(HERE / "formats/1/pack.npz"),
+    )
+    model, x, then = Lace.load(folder), pack.test_x, np.load(HERE / f"formats/2/{recipe}.npz")
+    assert model.classes == ["lemon", "key lime", "plum"]
+    assert [edit.action for edit in model.edits if edit.action != "add"] == ["ban", "teach", "rename"]
+    np.testing.assert_allclose(model.predict_proba(x), then["probabilities"], atol=1e-5)
+    np.testing.assert_allclose(model.predict_frame(x, reject=0).strangeness, then["strangeness"], atol=1e-3, rtol=1e-3)
+    np.testing.assert_allclose(model.sees(x, model.concepts), then["evidence"], atol=1e-3)
+    if recipe == "compact":
+        assert len(model.profile("plum").looks) == 2
+        with pytest.warns(LaceWarning, match="left out 10 image"):
+            model.learn(pack.select(["lemon"]))
+        model.remove_class("plum")
+    model.learn(pack.select(["fig"]))
+    model.save(folder)
+    assert Lace.load(folder).evaluate(pack.select(["lemon", "fig"])).accuracy == 100
+    assert Lace.restore(folder, 1).classes[1] == ("lime" if recipe == "compact" else "key lime")
+
+
 @pytest.mark.slow
 def test_the_wheel_holds_the_package_and_no_tool(root, tmp_path):
     copy = tmp_path / "source"

@@ -36,6 +36,7 @@ RETURNED = {  # their fields and methods are public; their constructors and modu
     "lace_nb.attribution": "Attribution",
     "lace_nb.axioms": "Check",
 }
+INTERNAL = {"Edit.added", "Evaluation.read", "TaskReport.read", "Verdict.figures"}  # members that are not promised
 
 
 def _call(name: str, function: Any) -> str:
@@ -64,5 +65,7 @@ def entries(names: dict[str, str]) -> Iterator[tuple[str, str, str, list[tuple[s
             module,
             _call(name, item) if called else name,
             item.__doc__,
-            [*_members(item)] if inspect.isclass(item) else [],
+            [m for m in _members(item) if f"{name}.{m[0]}".rstrip("()") not in INTERNAL]
+            if inspect.isclass(item)
+            else [],
         )

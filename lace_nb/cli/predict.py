@@ -40,10 +40,10 @@ _EITHER = "the model's folder, or a file from lace export"
 
 
 def _exported(file: Path, images: list[str]) -> "Exported":
-    from lace_nb.exported import Exported
+    from lace_nb.exported import Exported, ForOnePhoto
     from lace_nb.inputs.folders import SUFFIXES
 
-    return Exported(file, quick_start=len(images) == 1 and Path(images[0]).suffix.lower() in SUFFIXES)
+    return (ForOnePhoto if len(images) == 1 and Path(images[0]).suffix.lower() in SUFFIXES else Exported)(file)
 
 
 def predict_arguments(parser: ArgumentParser) -> None:
