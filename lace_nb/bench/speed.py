@@ -19,7 +19,7 @@ import numpy as np
 import torch
 from PIL import Image
 
-from .._base.settings import DEFAULT_ENCODER, FAST, INT8, Settings
+from .._base.settings import DEFAULT_ENCODER, INT8, Settings
 from .plain_loops import PlainEncoding, PlainTraining
 from .protocol import Records, environment, run, task_classes
 from .synthetic import learn_at_scale
@@ -69,7 +69,7 @@ def _accuracy(embedder: Embedder, paths: list[Path]) -> float:
     return float(np.mean(right))
 
 # %% ../../nbs/9_benchmarks/07_speed.ipynb #00a137ac
-_WAYS = {"exact": "", "--fast": INT8, "fast:": FAST}
+_WAYS = {"exact": "", "--fast": INT8}
 
 
 def _encoding(folder: Path) -> Records:
@@ -136,7 +136,7 @@ def _scale() -> Records:
     results = {size: learn_at_scale(*size) for size in [(200, 50_000), (200, 500_000)]}
     results |= {
         (2000, 500_000): learn_at_scale(2000, 500_000, later=100),
-        (4990, 499_000): learn_at_scale(4990, 499_000, later=3),
+        (4990, 99_800): learn_at_scale(4990, 99_800, later=3),
     }
     for (classes, images), result in results.items():
         yield {

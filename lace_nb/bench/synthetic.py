@@ -67,12 +67,14 @@ def _learn(classes: int, images: int, width: int, later: int = 1) -> dict[str, f
             for start in range(0, images, 4096):
                 file.write(world.near(y[start : start + 4096], 5).half().numpy().tobytes())
         timed("seconds", partial(model.learn, path, [names[c] for c in y], concepts=concepts))
-    figures = {"gigabytes": peak_gigabytes(), "accuracy": accuracy(y[:2000])}
+    figures, threads = {"gigabytes": peak_gigabytes(), "accuracy": accuracy(y[:2000])}, torch.get_num_threads()
+    torch.set_num_threads(min(2, threads))  # a change should be quick on a small machine
     for c in range(classes, classes + later):
         timed("one class", partial(model.learn, world.near([c] * (images // classes), 5), names[c], concepts=concepts))
     bans = (partial(model.ban, [*own][0], name) for name in names if len(own := model.profile(name).weights) > 1)
     for ban in islice(bans, 3):
         timed("one ban", ban)
+    torch.set_num_threads(threads)
     if later > 1:  # the same model after a whole refit, on the late classes and on all
         tests = {"late": np.arange(4000) % later + classes, "all": np.arange(8000) % len(names)}
         figures |= {f"{which}, in part": accuracy(y) for which, y in tests.items()}
