@@ -133,11 +133,7 @@ def _deployed(folder: Path) -> Records:
 
 # %% ../../nbs/9_benchmarks/07_speed.ipynb #ae5090b6
 def _scale() -> Records:
-    results = {size: learn_at_scale(*size) for size in [(200, 50_000), (200, 500_000)]}
-    results |= {
-        (2000, 500_000): learn_at_scale(2000, 500_000, later=100),
-        (4990, 99_800): learn_at_scale(4990, 99_800, later=3),
-    }
+    results = {size: learn_at_scale(*size) for size in [(200, 50_000), (200, 500_000), (2000, 500_000), (4990, 99_800)]}
     for (classes, images), result in results.items():
         yield {
             "job": f"{classes:,} classes",

@@ -15,7 +15,6 @@ from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
-from unittest.mock import patch
 
 import numpy as np
 import torch
@@ -44,9 +43,12 @@ class _World:
         return False
 
 # %% ../../nbs/5_internals/5_bench/10_synthetic.ipynb #cc86fc38
-def _learn(classes: int, images: int, width: int, later: int = 1) -> dict[str, float]:
-    world: Any = _World(classes + later, width)
-    names, y = [f"#{c}#" for c in range(classes + later)], np.arange(images) % classes
+_CHANGES = 3  # a convention: the changes of each kind whose median time is taken
+
+
+def _learn(classes: int, images: int, width: int) -> dict[str, float]:
+    world: Any = _World(classes + _CHANGES, width)
+    names, y = [f"#{c}#" for c in range(classes + _CHANGES)], np.arange(images) % classes
     concepts, seconds = {name: [f"{name} trait{j}" for j in range(10)] for name in names}, dict[str, list[float]]()
     model = Lace(world, device="cpu", cache=False)
 
@@ -54,10 +56,6 @@ def _learn(classes: int, images: int, width: int, later: int = 1) -> dict[str, f
         began = time.perf_counter()
         change()
         seconds.setdefault(job, []).append(time.perf_counter() - began)
-
-    def accuracy(y: Any) -> float:
-        world.generator.manual_seed(1)
-        return model.evaluate(world.near(y, 5), [names[c] for c in y]).accuracy
 
     with TemporaryDirectory() as folder:
         with (path := Path(folder, "x.npy")).open("wb") as file:
@@ -67,24 +65,18 @@ def _learn(classes: int, images: int, width: int, later: int = 1) -> dict[str, f
             for start in range(0, images, 4096):
                 file.write(world.near(y[start : start + 4096], 5).half().numpy().tobytes())
         timed("seconds", partial(model.learn, path, [names[c] for c in y], concepts=concepts))
-    figures, threads = {"gigabytes": peak_gigabytes(), "accuracy": accuracy(y[:2000])}, torch.get_num_threads()
-    torch.set_num_threads(min(2, threads))  # a change should be quick on a small machine
-    for c in range(classes, classes + later):
+    accuracy = model.evaluate(world.near(y[:2000], 5), [names[c] for c in y[:2000]]).accuracy
+    figures = {"gigabytes": peak_gigabytes(), "accuracy": accuracy}
+    torch.set_num_threads(min(2, torch.get_num_threads()))  # a change should be quick on a small machine
+    for c in range(classes, classes + _CHANGES):
         timed("one class", partial(model.learn, world.near([c] * (images // classes), 5), names[c], concepts=concepts))
     bans = (partial(model.ban, [*own][0], name) for name in names if len(own := model.profile(name).weights) > 1)
-    for ban in islice(bans, 3):
+    for ban in islice(bans, _CHANGES):
         timed("one ban", ban)
-    torch.set_num_threads(threads)
-    if later > 1:  # the same model after a whole refit, on the late classes and on all
-        tests = {"late": np.arange(4000) % later + classes, "all": np.arange(8000) % len(names)}
-        figures |= {f"{which}, in part": accuracy(y) for which, y in tests.items()}
-        with patch("lace_nb.compact.partial_refit.WHOLE", len(names)):
-            next(bans)()
-        figures |= {f"{which}, whole": accuracy(y) for which, y in tests.items()}
     return figures | {job: float(np.median(values)) for job, values in seconds.items()}
 
 # %% ../../nbs/5_internals/5_bench/10_synthetic.ipynb #aefad86e
-def learn_at_scale(classes: int, images: int, width: int = 768, later: int = 1) -> dict[str, float]:
-    "The time, peak memory and accuracy of one task of that size, and the time of a ban and of each `later` class."
+def learn_at_scale(classes: int, images: int, width: int = 768) -> dict[str, float]:
+    "The time, peak memory and accuracy of one task of that size, and the time of a ban and of one more class."
     with ProcessPoolExecutor(1, get_context("spawn")) as process:
-        return process.submit(_learn, classes, images, width, later).result()
+        return process.submit(_learn, classes, images, width).result()

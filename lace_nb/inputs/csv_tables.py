@@ -91,10 +91,11 @@ def read_rows(path: PathLike, names: Sequence[str] = ()) -> list[Row]:
     if Path(path).suffix.lower() == ".jsonl":
         return _json_rows(path, text)
 
-    def merit(separator: str) -> tuple[int, int]:
+    def merit(separator: str) -> tuple[int, int, list[bool]]:
         top = list(islice(csv.reader(io.StringIO(text[:50_000]), delimiter=separator, skipinitialspace=True), _TOP))
         widths = Counter(len(row) for row in top if sum(map(bool, row)) > 1)
-        return max((len(named(row, names)) for row in top), default=0), max(widths.values(), default=0)
+        lowest = [len(row) > 1 for row in top if row][-1:]  # in a tie: a title's comma does not reach the last row
+        return max((len(named(row, names)) for row in top), default=0), max(widths.values(), default=0), lowest
 
     reader, rows = (
         csv.reader(io.StringIO(text + "\n\x04"), delimiter=max(",\t;|", key=merit), skipinitialspace=True),
