@@ -69,7 +69,7 @@ def _accuracy(embedder: Embedder, paths: list[Path]) -> float:
     return float(np.mean(right))
 
 # %% ../../nbs/9_benchmarks/07_speed.ipynb #00a137ac
-_WAYS = {"exact": "", "--fast": INT8}
+_WAYS = {"exact": "", "int8": INT8}
 
 
 def _encoding(folder: Path) -> Records:
@@ -125,7 +125,7 @@ def _deployed(folder: Path) -> Records:
             same, gap = 100 * np.mean(found.argmax(1) == expected.argmax(1)), np.abs(found - expected).max()
             figures[command] = {"same label": same, "largest gap": gap, "MB": file.stat().st_size / 1e6}
         ways = {"plain script": ["-c", _PLAIN_SCRIPT], "import torch": ["-c", "import torch"]}
-        seconds = _cold_times(ways | {c: ["-m", "lace_nb", *c.split()] for c in [*commands, "--help"]}, scratch)
+        seconds = _cold_times(ways | {c: ["-m", "lace_nb", *c.split()] for c in commands}, scratch)
     for way, value in seconds.items():
         yield {"job": folder.name, "way": way, "seconds": value, "baseline": seconds["plain script"]} | figures.get(
             way, {}
