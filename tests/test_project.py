@@ -108,7 +108,7 @@ def test_help_comes_without_torch():
 def test_no_saved_output_holds_a_warning_with_its_file_path(root):
     for page in (root / "nbs").rglob("*.ipynb"):
         outputs = json.dumps([cell.get("outputs") for cell in json.loads(page.read_bytes())["cells"]])
-        assert not re.search(r"\.py:\d+: \w*Warning", outputs), f"{page} has saved a warning; catch it"
+        assert not re.search(r":\d+: \w*Warning", outputs), f"{page} has saved a warning; catch it"
 
 
 def test_showing_a_model_comes_without_encoders_or_plots(root):
