@@ -80,7 +80,7 @@ def _phrases(value: Any, where: str) -> list[str]:
     items = [] if value is None else [value] if isinstance(value, str) else value
     if isinstance(items, _Pairs) or not isinstance(items, list | tuple) or not all(isinstance(i, str) for i in items):
         raise LaceError(f"{where} should be a list of phrases; in YAML, quote a phrase that holds a colon")
-    return [tidy(item) for item in items if tidy(item)]
+    return [text for text in map(tidy, items) if text]
 
 # %% ../nbs/5_internals/3_inputs/13_concepts.ipynb #61df7e38
 def _index_names(path: Path) -> dict[str, str]:

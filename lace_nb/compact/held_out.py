@@ -17,16 +17,14 @@ from ..method.bottleneck import Bottleneck
 _MOST_LEVERAGE = 0.99  # a safeguard: the leverage is below 1 but for rounding
 
 
-def _learned_parts(fitted: Bottleneck, black_box: Discriminant, class_x: Tensor) -> tuple[Tensor, Tensor]:
+def _learned_parts(
+    directions: Tensor, fitted: Bottleneck, black_box: Discriminant, class_x: Tensor
+) -> tuple[Tensor, Tensor]:
     "The whitened class directions less what words put into them, (C, d), and how much of its mean each holds, (C,)."
     g = black_box.geometry
     whole, phrases, names = (
         (rows - rows.mean(0)) @ g.axes * black_box.root
-        for rows in (
-            mixed(fitted.weight, fitted.layer),
-            mixed(fitted.weight, unit(fitted.text - fitted.text_mean)),
-            class_x,
-        )
+        for rows in (directions, mixed(fitted.weight, unit(fitted.text - fitted.text_mean)), class_x)
     )
     means = g.means / black_box.root
     sources = unit(torch.stack([means, phrases, names], dim=1))
@@ -40,12 +38,11 @@ def held_out_logits(
     fitted: Bottleneck, black_box: Discriminant, sums: Statistics, class_x: Tensor, x: Tensor, y: Tensor
 ) -> Tensor:
     "Logits, (n, C), for training rows `x` of the classes `y`, each as if left out. No class may have just one."
-    (learned, slope), others = _learned_parts(fitted, black_box, class_x), sums.counts[y] - 1
+    directions = mixed(fitted.weight, fitted.layer)
+    (learned, slope), others = _learned_parts(directions, fitted, black_box, class_x), sums.counts[y] - 1
     e = (x - sums.means[y]) @ black_box.geometry.axes / black_box.root
     length = e.square().sum(1)
     leverage = (1 - black_box.shrinkage) / sums.degrees * (others + 1) / others * length
     stretch = 1 / (1 - leverage.clamp(max=_MOST_LEVERAGE))
-    logits = (
-        x @ mixed(fitted.weight, fitted.layer).T + fitted.head(fitted.offset) + (stretch[:, None] - 1) * e @ learned.T
-    )
+    logits = x @ directions.T + fitted.head(fitted.offset) + (stretch[:, None] - 1) * e @ learned.T
     return logits.scatter_add(1, y[:, None], -(slope[y] * stretch * length / others)[:, None])

@@ -36,11 +36,10 @@ class Part:
     classes: Tensor  # the indices of those and of their rivals
 
 
-def part_for(black_box: Discriminant, used: Tensor, proposed: Tensor, changed: Tensor) -> Part | None:
-    "The part that `changed` bears on, or None if it is best to refit the whole. `used` and `proposed` are (k, C)."
+def part_for(black_box: Discriminant, users: Tensor, changed: Tensor) -> Part | None:
+    "The part that `changed` bears on, or None to refit the whole. `users` has a row for each concept open to them."
     if len(changed) <= WHOLE:
         return None
-    users = used[proposed[:, changed].any(1)]
     moving = changed | users[users.sum(1) <= _SHARERS].any(0)
     if (count := RIVALS + 2 * int(moving.sum())) > _MOST * len(changed):
         return None

@@ -94,8 +94,9 @@ class _Refit:
         if state is not None and self.images <= GROWTH * (
             before := state.memory.get("fitted", _sums(state).counts.sum())
         ):
-            used = pad((state.bottleneck.weight > 0)[:, stay], (0, len(class_x) - len(stay)))
-            self.part = part_for(self.black_box, used, change.proposed[: len(used)], changed)
+            weight = state.bottleneck.weight
+            users = weight[change.proposed[: len(weight), changed].any(1)][:, stay] > 0
+            self.part = part_for(self.black_box, pad(users, (0, len(class_x) - len(stay))), changed)
             self.images = before if self.part else self.images
 
     def believable(self, proposed: Tensor) -> Tensor:
