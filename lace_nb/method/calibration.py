@@ -92,8 +92,13 @@ class Calibration:
     def choice(self) -> tuple[float, float]:
         "The best sharpness and power."
         by_sharpness, by_power = (c * torch.tensor(grid).log() ** 2 for c, grid in zip(_PRIOR, (SHARPNESSES, POWERS)))
-        row, column = divmod(int((self.losses + by_sharpness + by_power[:, None]).argmin()), len(SHARPNESSES))
-        return SHARPNESSES[column], POWERS[row]
+        table = self.losses.double() + by_sharpness + by_power[:, None]
+        row, column = divmod(int(table.argmin()), len(SHARPNESSES))
+        if not 0 < column < len(SHARPNESSES) - 1:
+            return SHARPNESSES[column], POWERS[row]
+        below, lowest, above = table[row, column - 1 : column + 2].tolist()
+        steps = (below - above) / (2 * (below + above - 2 * lowest))  # to the bottom of the parabola through them
+        return SHARPNESSES[column] * (SHARPNESSES[1] / SHARPNESSES[0]) ** round(steps, 2), POWERS[row]
 
     def probabilities(self, logits: Tensor) -> Tensor:
         return tempered(logits, *self.choice)
