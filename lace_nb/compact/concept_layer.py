@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from .._base.adam import Adam
-from .._base.tensors import unit
+from .._base.tensors import eigh, unit
 from .lda import Discriminant
 from .sparse_head import HeadSteps, Links, TextGaussians, named_gradient, slopes
 
@@ -36,8 +36,12 @@ _ANCHOR = 0.1  # tuned, for one image a class: less helps fine-grained classes, 
 def target(black_box: Discriminant) -> Target:
     "After whitening, the covariance over all classes is I plus that of the class means, so their SVD gives the basis."
     w, z = black_box.means, black_box.geometry.means / black_box.root
-    _, lengths, rows = torch.linalg.svd(z, full_matrices=len(z) < z.shape[1])
-    total = 1 + torch.nn.functional.pad(lengths.square() / len(z), (0, len(rows) - len(lengths)))
+    if len(z) < z.shape[1]:
+        _, lengths, rows = torch.linalg.svd(z)
+        total = 1 + torch.nn.functional.pad(lengths.square() / len(z), (0, len(rows) - len(lengths)))
+    else:  # the same, and with many classes much quicker
+        values, axes = eigh(z.T @ z / len(z))
+        total, rows = 1 + values.flip(0), axes.T.flip(0)
     nearest = torch.cdist(w, w).fill_diagonal_(torch.inf).amin(1).square().median().nan_to_num(posinf=0)
     q = (nearest / (16 * _RIVAL_EXPONENT)).clamp(min=0.5)  # derived: a rival at distance δ has the exponent −δ²/16q
     return Target(

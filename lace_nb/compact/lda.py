@@ -141,7 +141,7 @@ class Discriminant:
         return self.scores(x, self.means) - self.means.square().sum(1) / 2
 
 # %% ../../nbs/2_beyond/03_lda.ipynb #2589cfb7
-_JUDGED = 256  # tuned for speed: the risk is averaged over at most this many classes, each against all the others
+_PAIRS, _JUDGED = 2**16, 64  # tuned for speed: the risk is averaged over so many pairs of classes, or so many classes
 
 
 def _risk(margins: Tensor, variances: Tensor) -> Tensor:
@@ -161,7 +161,7 @@ def _trials(
     signal = (z.square().sum(1) - noise).mean().clamp(min=1)
     trusted = trust(g.means, names)
     overlap, length = ((trusted * (tau * v).sum(1)).sum() / trusted.sum().clamp(min=1e-6) for v in (z, tau))
-    some = torch.arange(0, len(z), -(-len(z) // _JUDGED), device=z.device)
+    some = torch.arange(0, len(z), math.ceil(len(z) / max(_JUDGED, _PAIRS // len(z))), device=z.device)
     zz, zt = (z[some] @ v.T for v in (z, tau))
     zsz, zst, tsz, tst = (u[some] * ratio @ v.T for u in (z, tau) for v in (z, tau))
     lengths, spreads = (

@@ -71,20 +71,19 @@ class Twins:
             self.add(text, row)
 
     @staticmethod
-    def _keys(text: str) -> list[tuple[frozenset[str], bool]]:
-        words = frozenset(content_words(text))
+    def _keys(words: frozenset[str]) -> list[tuple[frozenset[str], bool]]:
         return [(words, True), *((words - {word}, False) for word in sorted(words - {"no", "not", "without"}))]
 
     def add(self, text: str, row: Tensor) -> None:
-        self._exact.setdefault(content_words(text), text)
-        for key, whole in self._keys(text):
+        self._exact.setdefault(words := content_words(text), text)
+        for key, whole in self._keys(frozenset(words)):
             self._by_words.setdefault(key, []).append((text, row, whole))
 
     def find(self, text: str, row: Tensor) -> str | None:
         "The accepted phrase that says the same, if there is one."
-        if content_words(text) in self._exact:
-            return self._exact[content_words(text)]
-        for key, whole in self._keys(text):
+        if (words := content_words(text)) in self._exact:
+            return self._exact[words]
+        for key, whole in self._keys(frozenset(words)):
             for other, its_row, other_whole in self._by_words.get(key, []):
                 if (whole or other_whole) and (row - its_row).square().sum() <= self._limit:
                     return other
