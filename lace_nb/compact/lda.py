@@ -141,7 +141,9 @@ class Discriminant:
         return self.scores(x, self.means) - self.means.square().sum(1) / 2
 
 # %% ../../nbs/2_beyond/03_lda.ipynb #2589cfb7
-_PAIRS, _JUDGED = 2**16, 64  # tuned for speed: the risk is averaged over so many pairs of classes, or so many classes
+# Tuned for speed. The risk is averaged over evenly spaced classes, each against all the others.
+_PAIRS = 2**16  # as many classes as make this many pairs
+_JUDGED = 64  # but about this many in any case; 16 chose badly on grocery
 
 
 def _risk(margins: Tensor, variances: Tensor) -> Tensor:

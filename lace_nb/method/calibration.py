@@ -98,7 +98,8 @@ class Calibration:
             return SHARPNESSES[column], POWERS[row]
         below, lowest, above = table[row, column - 1 : column + 2].tolist()
         steps = (below - above) / (2 * (below + above - 2 * lowest))  # to the bottom of the parabola through them
-        return SHARPNESSES[column] * (SHARPNESSES[1] / SHARPNESSES[0]) ** round(steps, 2), POWERS[row]
+        steps = round(steps, 2)  # so that an empty table gives exactly 1
+        return SHARPNESSES[column] * (SHARPNESSES[1] / SHARPNESSES[0]) ** steps, POWERS[row]
 
     def probabilities(self, logits: Tensor) -> Tensor:
         return tempered(logits, *self.choice)
