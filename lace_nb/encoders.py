@@ -335,9 +335,11 @@ def _usual_preprocessing(architecture: str) -> dict[str, Any]:
 class OpenClipEncoder:
     "An open_clip architecture with a published tag or a checkpoint file, or a model on the Hub."
 
-    def __init__(self, architecture: str, weights: str, device: torch.device, *, as_released: bool = False) -> None:
-        self.name, self.device = f"open_clip:{architecture}" + f"/{weights}" * bool(weights), device
-        self._architecture, self._weights, self._as_released = architecture, weights, as_released
+    def __init__(
+        self, architecture: str, weights: str, device: torch.device, *, prefix: str = "", as_released: bool = False
+    ) -> None:
+        self.name, self.device = f"{prefix}open_clip:{architecture}" + f"/{weights}" * bool(weights), device
+        self._architecture, self._weights, self._prefix, self._as_released = architecture, weights, prefix, as_released
 
     @cached_property
     def _options(self) -> dict[str, Any]:
@@ -352,17 +354,18 @@ class OpenClipEncoder:
 
     @cached_property
     def fingerprint(self) -> str:
-        if Path(self._weights).is_file():
-            return _digest(self._architecture, _sha256(Path(self._weights)), *map(str, self._options.items()))
-        return _digest(self.name)
+        if (file := Path(self._weights)).is_file():
+            return self._prefix + _digest(self._architecture, _sha256(file), *map(str, self._options.items()))
+        return self._prefix + _digest(exact(self.name))
 
     @cached_property
     def _parts(self) -> tuple[Any, Any, Any]:
         import open_clip
 
+        size = {"force_image_size": int(self._prefix.removesuffix("px:"))} if self._prefix else {}
         with loading(self.name, _ALTERNATIVES):
             model, _, transform = open_clip.create_model_and_transforms(
-                self._architecture, pretrained=self._weights or None, device=self.device, **self._options
+                self._architecture, pretrained=self._weights or None, device=self.device, **self._options, **size
             )
             return model.eval(), transform, open_clip.get_tokenizer(self._architecture)
 
@@ -402,15 +405,16 @@ def load_encoder(name: str = DEFAULT_ENCODER, *, device: str | torch.device = "a
     if not name.startswith(("open_clip:", "hf-hub:")):
         folder = Path(name).expanduser()
         return kind(str(folder.resolve()) if folder.is_dir() else name, resolve_device(device))
-    if prefix:
+    if prefix in (FAST, INT8):
         raise LaceError(f"the fast path works on transformers encoders, and {name!r} is open_clip's")
     if (name := name.removeprefix("open_clip:")).startswith("hf-hub:"):
-        return OpenClipEncoder(name, "", resolve_device(device))
+        return OpenClipEncoder(name, "", resolve_device(device), prefix=prefix)
     architecture, _, weights = name.partition("/")
     if not architecture or not weights:
         raise LaceError(f"{name!r} names no weights; write open_clip:ARCHITECTURE/TAG or open_clip:ARCHITECTURE/FILE")
     file = Path(weights).expanduser()
-    return OpenClipEncoder(architecture, str(file.resolve()) if file.is_file() else weights, resolve_device(device))
+    weights = str(file.resolve()) if file.is_file() else weights
+    return OpenClipEncoder(architecture, weights, resolve_device(device), prefix=prefix)
 
 # %% ../nbs/5_internals/3_inputs/08_encoders.ipynb #72a31b44
 _DEFAULT_FINGERPRINTS = {"23e2a13638a00913", "92d604b57bfb0ca8"}  # by SHA-256, and by Xet hash
