@@ -434,6 +434,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                  'lace_nb/bench/plain_loops.py')},
             'lace_nb.bench.protocol': { 'lace_nb.bench.protocol._audited': ( '5_internals/5_bench/protocol.html#_audited',
                                                                              'lace_nb/bench/protocol.py'),
+                                        'lace_nb.bench.protocol._embed_vocabulary': ( '5_internals/5_bench/protocol.html#_embed_vocabulary',
+                                                                                      'lace_nb/bench/protocol.py'),
                                         'lace_nb.bench.protocol.environment': ( '5_internals/5_bench/protocol.html#environment',
                                                                                 'lace_nb/bench/protocol.py'),
                                         'lace_nb.bench.protocol.forgetting': ( '5_internals/5_bench/protocol.html#forgetting',
