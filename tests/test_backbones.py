@@ -3,6 +3,7 @@
 import json
 import shutil
 from dataclasses import replace
+from functools import partial
 
 import pytest
 import torch
@@ -82,6 +83,19 @@ def test_a_method(name, device, photos, deep_encoder):
     torch.testing.assert_close(torch.cat([learner.over([f], learner) for f in files]), together, atol=0.05, rtol=0.05)
     assert together[4:, 2:].argmax(1).tolist() == [0, 0, 1, 1]
     assert all(map(torch.equal, second.values(), state(learner).values()))
+
+
+def test_cpp_scores_every_class_under_the_prompts_of_the_nearest_keys(photos, deep_encoder):
+    tower = Tower(load_encoder(str(deep_encoder), device="cpu"), torch.device("cpu"))
+    learner = BACKBONES["cpp"](tower, replace(BACKBONES["cpp"].published, epochs=3, batch_size=6, rate=0.02), 0)
+    for name in ("warm", "cool"):
+        learner.learn(*task(photos, name))
+    for file in task(photos, "warm", "test")[0] + task(photos, "cool", "test")[0]:
+        query = learner.over([file], tower)
+        nearest = torch.cosine_similarity(learner.keys.flatten(0, 1), query).topk(3).indices
+        features = [learner.over([file], partial(learner.features, task=int(key) // 5 // 2)) for key in nearest]
+        slow = [max(torch.cosine_similarity(values, x).max() for x in features) for values in learner.values]
+        torch.testing.assert_close(learner.over([file], learner)[0], torch.stack(slow), atol=1e-4, rtol=0)
 
 
 @pytest.mark.slow

@@ -19,7 +19,7 @@ from .trainer import Learner, Plan, cosine
 from ..inputs.images import ImageLike
 
 # %% ../../nbs/5_internals/7_backbones/04_cpp.ipynb #392a1755
-_TEMPERATURE, _CENTROIDS, _RETRIEVED, _REPLAYED = 0.6, 5, 3, 256  # published
+_TEMPERATURE, _CENTROIDS, _RETRIEVED = 0.6, 5, 3  # published
 
 
 def contrastive_loss(z: Tensor, y: Tensor, old: Tensor) -> Tensor:
@@ -55,7 +55,7 @@ class CPP(Learner):
 
     def loss(self, pixels: Tensor, y: Tensor) -> Tensor:
         old = (self.values + self.spreads * torch.randn_like(self.values)).flatten(0, 1)
-        old = old[torch.randint(len(old), [_REPLAYED])] if len(old) else old
+        old = old[torch.randint(len(old), [self.plan.batch_size])] if len(old) else old
         return contrastive_loss(normalize(self.neck(self.features(pixels))), y, normalize(old))
 
     def finish(self, photos: Sequence[ImageLike], y: Tensor) -> None:
@@ -70,9 +70,9 @@ class CPP(Learner):
     def forward(self, pixels: Tensor) -> Tensor:
         cosines = normalize(self.tower(pixels)) @ normalize(self.keys.flatten(0, 1)).T
         retrieved = (cosines >= cosines.topk(_RETRIEVED).values[:, -1:]).unflatten(1, (-1, _CENTROIDS)).any(2)
-        scores = []
-        for task, (values, wanted) in enumerate(zip(self.values.split(self.sizes), retrieved.split(self.sizes, 1))):
-            scores.append(pixels.new_full(wanted.shape, -torch.inf))
+        scores = pixels.new_full(retrieved.shape, -torch.inf)
+        for task, wanted in enumerate(retrieved.split(self.sizes, 1)):
             if (rows := wanted.any(1)).any():
-                scores[-1][rows] = (normalize(values, dim=2) @ normalize(self.features(pixels[rows], task)).T).amax(1).T
-        return torch.cat(scores, dim=1)
+                cosines = normalize(self.values, dim=2) @ normalize(self.features(pixels[rows], task)).T
+                scores[rows] = scores[rows].maximum(cosines.amax(1).T)
+        return scores
