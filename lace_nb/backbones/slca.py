@@ -24,7 +24,7 @@ def gaussian(x: Tensor) -> tuple[Tensor, Tensor]:
     return x.mean(0), lengths[:, None] * axes / max(1, len(x) - 1) ** 0.5
 
 # %% ../../nbs/5_internals/7_backbones/06_slca.ipynb #a4f6a161
-_SLOWER = 0.001  # tuned on CLIP's training loss, which does not fall at the published 0.01
+_SLOWER = 0.001  # tuned on CLIP's training loss, which hardly falls at the published 0.01
 _ROUNDS, _DRAWS, _TEMPERATURE, _JITTER = 3, 256, 0.1, 0.01  # published
 
 
