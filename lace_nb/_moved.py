@@ -21,12 +21,10 @@ _SAME_NAME = {  # modules that only moved into a sub-package
     "inputs": "cache candidates chat folders images manifests packs sharding sources",
     "model": "evaluation gallery history profiles",
     "bench": "baselines compact_study datasets downloads hub_datasets layouts plain_loops protocol pruning_study speed",
-    "cli": "demo options",
+    "cli": "changing measuring options preparing",
 }
 _MODULES = {old: f"{package}.{old}" for package, modules in _SAME_NAME.items() for old in modules.split()} | {
     "alignment": "method.alignment method.training",
-    "asking": "cli.predict cli.show",
-    "changing": "cli.learn cli.edit cli.versions",
     "compact": "compact.recipe",
     "compact.lda": "method.lda",
     "concept_view": "model.profiles",
@@ -41,14 +39,12 @@ _MODULES = {old: f"{package}.{old}" for package, modules in _SAME_NAME.items() f
     "filters": "inputs.candidates",
     "learner": "model.lace model.learning",
     "leave_one_out": "method.loocv",
-    "measuring": "cli.demo cli.bench",
     "metrics": "method.audit",
     "model": "model.state model.learning _base.tensors",
     "model.head": "method.head",
     "names": "inputs.labels",
     "packing": "inputs.pack_building",
     "paper": "method.paper_recipe",
-    "preparing": "cli.prepare",
     "prototypes": "method.pseudo_features",
     "scale": "bench.synthetic",
     "shortlist": "compact.concept_selection",
@@ -60,6 +56,14 @@ _MODULES = {old: f"{package}.{old}" for package, modules in _SAME_NAME.items() f
     "synsets": "bench.imagenet",
     "tables": "inputs.csv_tables inputs.labels",
 }
+_MERGED = {  # modules that took others in
+    "model.edits": "model.effects",
+    "cli.changing": "cli.edit cli.learn cli.versions",
+    "cli.measuring": "cli.bench cli.demo demo",
+    "cli.preparing": "cli.prepare",
+    "cli.using": "asking cli.predict cli.show",
+}
+_MODULES |= {old: new for new, parts in _MERGED.items() for old in parts.split()}
 _RENAMED = {
     "candidates": {"Evidence": "NewClasses"},
     "demo": {"demo": "run_demo"},
@@ -71,20 +75,24 @@ _RENAMED = {
 }
 
 # %% ../nbs/5_internals/1_base/07_moved.ipynb #bbb9ad72
+def _names(old: str) -> dict[str, Any]:
+    "What the module `old` would hold today."
+    homes = [import_module(f"lace_nb.{new}") for new in _MODULES[old].split()]
+    names = {name: value for home in reversed(homes) for name, value in vars(home).items() if name[:2] != "__"}
+    more = {was: names[now] for was, now in _RENAMED.get(old, {}).items()}
+    if old.startswith("cli."):
+        more |= {f"{name}_arguments": adding for name, (_, adding) in names["options"].COMMANDS.items()}
+    return names | more | {"__all__": [*more, *(name for home in homes for name in home.__all__)]}
+
+
 def forward(module: str) -> Callable[[str], Any]:
     "A `__getattr__` that finds the names of the old `module` where they are now."
-    old = module.removeprefix("lace_nb.")
 
     def find(name: str) -> Any:
-        renamed = _RENAMED.get(old, {})
-        if name == "__all__" or not name.startswith("__"):
-            homes = [import_module(f"lace_nb.{new}") for new in _MODULES[old].split()]
-            if name == "__all__":
-                return [*renamed, *(exported for home in homes for exported in home.__all__)]
-            for home in homes:
-                if hasattr(home, renamed.get(name, name)):
-                    return getattr(home, renamed.get(name, name))
-        raise AttributeError(f"module {module!r} has no attribute {name!r}")
+        names = _names(module.removeprefix("lace_nb.")) if name == "__all__" or name[:2] != "__" else {}
+        if name not in names:
+            raise AttributeError(f"module {module!r} has no attribute {name!r}")
+        return names[name]
 
     return find
 

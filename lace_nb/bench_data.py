@@ -104,10 +104,8 @@ def load_data(
     if pack is None:
         found = open_dataset(data, root, per_class, settings.seed)
         source = source or (ConceptList(found.concepts) if found.concepts else None)
-        train, phrases = (
-            _with_views(found.train, views, settings.seed),
-            source.propose(found.classes) if source else None,
-        )
+        train = _with_views(found.train, views, settings.seed)
+        phrases = source.propose(found.classes) if source else None
         return build_pack(train, found.test, phrases, embedder, settings, classes=found.classes)
     if views or embedder.encoder.name != pack.encoder:
         raise LaceError(f"{data} holds embeddings from {pack.encoder}; views or another encoder need the photos")

@@ -62,9 +62,7 @@ def _own_code(make: Any) -> str:
 
 # %% ../nbs/5_internals/5_bench/08_runner.ipynb #a504d86c
 def _fingerprint(pack: Pack) -> str:
-    parts = [
-        np.asarray(getattr(pack, f"{name}_x"), np.float16).tobytes() for name in ("train", "test", "class", "concept")
-    ]
+    parts = [np.asarray(x, np.float16).tobytes() for x in (pack.train_x, pack.test_x, pack.class_x, pack.concept_x)]
     indices = [np.asarray(part, np.int64).tobytes() for part in (pack.train_y, pack.test_y, pack.concept_class)]
     return cache_key(*parts, *indices, *pack.class_names.tolist(), *pack.concept_texts.tolist())[:16]
 
@@ -107,9 +105,8 @@ def _settings_for(method: str, make: Maker, base: Settings) -> Settings:
 def _check_pack(pack: Pack) -> None:
     for split, y in [("training", pack.train_y), ("test", pack.test_y)]:
         if missing := sorted(set(range(len(pack.class_names))) - set(y.tolist())):
-            raise LaceError(
-                f"a benchmark needs {split} images of every class; {listing(pack.class_names[missing])} lack them"
-            )
+            lacking = listing(pack.class_names[missing])
+            raise LaceError(f"a benchmark needs {split} images of every class; {lacking} lack them")
 
 # %% ../nbs/5_internals/5_bench/08_runner.ipynb #e91eb99a
 def benchmark(
@@ -136,9 +133,8 @@ def benchmark(
     for each, method, seed in progress(jobs, len(jobs), "runs"):
         make, chosen = makers[method], _settings_for(method, makers[method], replace(base, seed=seed))
         described, judged = json.loads(json.dumps(asdict(chosen))), None if table is None else table.to_csv()
-        key = cache_key(json.dumps([origin, name, each, method, _own_code(make), described | {"seed": None}, judged]))[
-            :16
-        ]
+        decisive = [origin, name, each, method, _own_code(make), described | {"seed": None}, judged]
+        key = cache_key(json.dumps(decisive))[:16]
         if found := [r for r in _stored(file) if (r["key"], r["seed"]) == (key, seed)]:
             runs.append(found[0])
             continue

@@ -64,11 +64,8 @@ def _parse(path: Path) -> Any:
 
 # %% ../nbs/5_internals/3_inputs/13_concepts.ipynb #e90f29e9
 def _parse_table(path: Path) -> _Pairs:
-    names = (
-        ("class", "classname", "label", "category", "name"),
-        ("concept", "phrase", "attribute", "description", "text"),
-    )
-    rows = read_pairs(path, names)
+    classes = "class", "classname", "label", "category", "name"
+    rows = read_pairs(path, (classes, ("concept", "phrase", "attribute", "description", "text")))
     for line, label, phrase in rows:
         if not label:
             raise LaceError(f"{path}, line {line}: {phrase!r} has no class; fill in the class on every row")
@@ -123,9 +120,7 @@ class ConceptList:
         missing = [label for label in classes if not found[label] and label not in known]
         if missing and not self.shared:
             if all(key.isdecimal() for key in self.by_class) and not all(label.isdecimal() for label in missing):
-                raise LaceError(
-                    f"{self.where} is keyed by class index; give the file of class names too (--class-names)"
-                )
+                raise LaceError(f"{self.where} is keyed by class index; give the class names too (--class-names)")
             spare = [key for key in self.by_class if key not in classes]
             hints = ", ".join(f"{label!r}{suggestion(label, spare)}" for label in missing[:5])
             raise LaceError(f"no concepts for {len(missing)} class(es) in {self.where}: {hints}")

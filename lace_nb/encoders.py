@@ -346,17 +346,14 @@ def _usual_preprocessing(architecture: str) -> dict[str, Any]:
     openai = {"mean": open_clip.OPENAI_DATASET_MEAN, "std": open_clip.OPENAI_DATASET_STD}
     openai |= {"interpolation": "bicubic", "resize_mode": "shortest"}
     used = {key: {config.get(key, usual) for config in published} for key, usual in openai.items()}
-    return {
-        f"image_{key}": values.pop() for key, values in used.items() if len(values) == 1 and openai[key] not in values
-    }
+    agreed = {key: values.pop() for key, values in used.items() if len(values) == 1}
+    return {f"image_{key}": value for key, value in agreed.items() if value != openai[key]}
 
 
 def _stored_as_openai(model: Any) -> bool:
     first = model.transformer.resblocks[0]
-    matrix_is_half, norm_is_half = (
-        torch.equal(w, w.half().float()) for w in (first.mlp.c_fc.weight, first.ln_1.weight)
-    )
-    return matrix_is_half and not norm_is_half
+    matrix, norm = first.mlp.c_fc.weight, first.ln_1.weight
+    return torch.equal(matrix, matrix.half().float()) and not torch.equal(norm, norm.half().float())
 
 
 class OpenClipEncoder(_BuiltIn):
@@ -370,9 +367,8 @@ class OpenClipEncoder(_BuiltIn):
 
     @cached_property
     def _options(self) -> dict[str, Any]:
-        return (
-            _usual_preprocessing(self._architecture) if Path(self._weights).is_file() and not self._as_released else {}
-        )
+        own_file = Path(self._weights).is_file() and not self._as_released
+        return _usual_preprocessing(self._architecture) if own_file else {}
 
     @cached_property
     def released(self) -> "OpenClipEncoder":

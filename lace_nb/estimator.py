@@ -79,9 +79,8 @@ class LaceClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type:
         classes = unique_labels(y) if first else unique_labels(self.classes_, y)
         if len(set(names := as_labels(classes, len(classes)))) < len(classes):
             raise LaceError(f"some of the labels {listing(classes)} differ only in spaces or accents; make them equal")
-        chosen = {
-            name: value for name in ("recipe", "reasons", "freedom") if (value := getattr(self, name)) is not None
-        }
+        given = {"recipe": self.recipe, "reasons": self.reasons, "freedom": self.freedom}
+        chosen: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
         settings = replace(self.settings or Settings(), **chosen)
         model = Lace(self.encoder, settings=settings, device=self.device, cache=self.cache) if first else self.model_
         model.learn(images, y, concepts=self.concepts, strict=True)
@@ -148,9 +147,8 @@ class BudgetSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         importance = np.nan_to_num(np.asarray(found[0] if isinstance(found, tuple) else found, float), nan=-np.inf)
         ratios = [(k - 1) / k if round(ratio * k) == k and ratio <= 1 else ratio for ratio in self.ratios]
         standard = scale(X.toarray() if hasattr(X, "toarray") else X)
-        self.budget_ = select_budget(
-            standard, y, importance, ratios, self.l2, True, method=self.method, one_se=self.one_se
-        )
+        options: dict[str, Any] = {"intercept": True, "method": self.method, "one_se": self.one_se}
+        self.budget_ = select_budget(standard, y, importance, ratios, self.l2, **options)
         return self
 
     def _get_support_mask(self) -> NDArray[np.bool_]:

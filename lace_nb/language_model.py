@@ -187,11 +187,10 @@ class LanguageModel:
         _check_options(per_class, timeout, retries)
         self._hint, self._count, self._retries = tidy(hint or "").rstrip("."), per_class, retries
         self._cache = open_cache(cache)
-        self._chat: Chat = (
-            LocalChat(str(model or _DEFAULT_MODEL), timeout=timeout, device=device)
-            if base_url is None
-            else Endpoint(base_url, model, timeout=timeout, retries=retries)
-        )
+        if base_url is None:
+            self._chat: Chat = LocalChat(str(model or _DEFAULT_MODEL), timeout=timeout, device=device)
+        else:
+            self._chat = Endpoint(base_url, model, timeout=timeout, retries=retries)
 
     def _describe(self, name: str, names: Sequence[str]) -> list[str]:
         others = _contrasts(name, names)

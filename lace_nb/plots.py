@@ -29,12 +29,8 @@ def plot_bank(model: Lace, ax: Axes | None = None) -> Figure:
     table = model.history.summary()
     figure, ax = canvas(ax, 7.5, 3.2)
     below = 0 * table["kept"]
-    for fate, colour, hatch in [
-        ("kept", BLUE, ""),
-        ("reused", GREEN, "//"),
-        ("pruned", ORANGE, ""),
-        ("filtered", GREY, ".."),
-    ]:
+    styles = {"kept": (BLUE, ""), "reused": (GREEN, "//"), "pruned": (ORANGE, ""), "filtered": (GREY, "..")}
+    for fate, (colour, hatch) in styles.items():
         ax.bar(table["task"], table[fate], bottom=below, color=colour, hatch=hatch, edgecolor="white", label=fate)
         below = below + table[fate]
     ax.plot(table["task"], table["bank"], "o-", ms=4, color="black", label="bank")
@@ -61,10 +57,8 @@ def plot_task(model: Lace, task: int, ax: Axes | None = None, *, top: int = 8) -
     figure, ax = canvas(ax, 8, height)
     colours = [BLUE if record.status == "kept" else ORANGE for record in shown]
     bars(ax, [record.concept for record in shown], [record.attribution or 0 for record in shown], colours, "%.2g")
-    keys = [
-        Patch(color=BLUE, label=f"{len(report.kept)} kept"),
-        Patch(color=ORANGE, label=f"{len(report.pruned)} pruned"),
-    ]
+    fates = [(BLUE, f"{len(report.kept)} kept"), (ORANGE, f"{len(report.pruned)} pruned")]
+    keys = [Patch(color=colour, label=label) for colour, label in fates]
     ax.legend(handles=keys, title=f"task {task}", loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, frameon=False)
     ax.set_xlabel("attribution")
     return figure
@@ -82,9 +76,8 @@ def plot_reasons(model: Lace, label: str, ax: Axes | None = None, *, top: int = 
     reach, signed = table.abs().max(axis=None), (table < 0).any(axis=None)
     limits: dict[str, Any] = {"cmap": "RdBu" if signed else "Blues", "vmin": -reach if signed else 0, "vmax": reach}
     extent = (table.columns[0] - 0.5, table.columns[-1] + 0.5, len(table) - 0.5, -0.5)
-    figure.colorbar(
-        ax.imshow(table, aspect="auto", extent=extent, interpolation="nearest", **limits), ax=ax, label="weight"
-    )
+    picture = ax.imshow(table, aspect="auto", extent=extent, interpolation="nearest", **limits)
+    figure.colorbar(picture, ax=ax, label="weight")
     ax.set_yticks(range(len(table)), [plain(text) for text in table.index], fontsize=9)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     ax.set(xlabel="after task", title=plain(label))
@@ -105,15 +98,13 @@ def plot_pruning(
     gallery = space.gallery(images, pictures=pictures)
     space = space.adopting(gallery.source)
     records = [r for report in model.history for r in report.records if label in r.classes]
-    retained = [r for r in _ranked(records, "kept") + _ranked(records, "reused")][:top]
+    retained = (_ranked(records, "kept") + _ranked(records, "reused"))[:top]
     figure, ax = canvas(ax, 2.1 * top, 5.6)
     ax.set_title(plain(label, 70))
     ax.axis("off")
     x = gallery.found.x
-    for name, chosen, bottom in [
-        ("pruned", _ranked(records, "pruned")[::-1][:top], 0.51),
-        ("retained", retained, 0.02),
-    ]:
+    pruned = _ranked(records, "pruned")[::-1][:top]
+    for name, chosen, bottom in [("pruned", pruned, 0.51), ("retained", retained, 0.02)]:
         texts, rows = [record.concept for record in chosen], list[int]()
         for scores in (space.texts(texts, "concept", x.shape[1]) - model.bottleneck.text_mean) @ x.T:
             rows.append(int(scores.index_fill(0, torch.tensor(rows, device=x.device).long(), -torch.inf).argmax()))

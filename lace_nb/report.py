@@ -21,7 +21,7 @@ from .inputs.attribute_tables import read_attributes
 from .inputs.images import ImageLike
 from .method.audit import per_decision
 from .method.calibration import reliability
-from .model.effects import in_words
+from .model.edits import in_words
 from .model.embedding_space import EmbeddingSpace
 from .model.evaluation import Evaluation, evaluate, outcomes
 from .model.explanations import caveats, explain, terms

@@ -100,9 +100,8 @@ def _read(path: Path) -> list[dict[str, Any]]:
             runs += [json.loads(line)] if line.strip() else []
             if runs and not {*_GROUP, *_COLUMNS, "seed", "key", "accuracies"} <= runs[-1].keys():
                 raise ValueError("a field is missing")
-            if runs and not all(
-                runs[-1].get(key) is None or math.isfinite(runs[-1][key]) for key in _COLUMNS | _OPTIONAL
-            ):
+            figures = [runs[-1].get(key) for key in _COLUMNS | _OPTIONAL] if runs else []
+            if not all(figure is None or math.isfinite(figure) for figure in figures):
                 raise ValueError("a figure is not finite")
         except (ValueError, AttributeError, TypeError) as error:
             raise LaceError(f"{path}, line {number}: not a benchmark result ({error})") from error
@@ -139,11 +138,8 @@ def _plot(frame: pd.DataFrame, ax: "Axes | None") -> "Figure":
     settings = {names[:2] for names in groups}
     for i, (names, runs) in enumerate(groups.items()):
         label = plain(names[2] if len(settings) == 1 else " ".join(names), 30)
-        style: dict[str, Any] = {
-            "color": PALETTE[i % 9],
-            "marker": "os^dvPX*<"[i % 9],
-            "linestyle": ["-", "--", ":"][i // 9 % 3],
-        }
+        style: dict[str, Any] = {"color": PALETTE[i % 9], "marker": "os^dvPX*<"[i % 9]}
+        style["linestyle"] = ["-", "--", ":"][i // 9 % 3]
         ax.plot(runs["classes"].iloc[0], np.mean(runs["accuracies"].tolist(), axis=0), ms=4, label=label, **style)
     ax.set(xlabel="classes learned", ylabel="accuracy on all of them, %")
     ax.set_title(plain(", ".join(*settings)) if len(settings) == 1 else "")

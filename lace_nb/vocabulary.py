@@ -35,11 +35,8 @@ def shipped_embeddings(encoder: str, fingerprint: str, template: str) -> dict[st
     "The vocabulary's embeddings, if they were made with this encoder and template."
     encoder, fingerprint = exact(encoder), exact(fingerprint)  # the text tower is the same
     with np.load(DATA / "vocabulary.npz") as file:
-        same = (
-            same_weights(encoder, str(file["fingerprint"]), fingerprint)
-            if fingerprint
-            else str(file["encoder"]) == encoder
-        )
+        weights, name = str(file["fingerprint"]), str(file["encoder"])
+        same = same_weights(encoder, weights, fingerprint) if fingerprint else name == encoder
         if not same or str(file["template"]) != template:
             return {}
         return dict(zip(file["texts"].tolist(), unit(torch.tensor(file["x"]).float())))

@@ -38,10 +38,8 @@ def _task_tab(model: Lace) -> tuple[Any, Any]:
     slider, summary, picture = w.IntSlider(1, 1, len(model.history), description="task"), w.HTML(), _picture()
 
     def show(_: Any = None) -> None:
-        summary.value, picture.value = (
-            model.history[slider.value - 1]._repr_html_(),
-            png(plot_task(model, slider.value)),
-        )
+        summary.value = model.history[slider.value - 1]._repr_html_()
+        picture.value = png(plot_task(model, slider.value))
 
     slider.continuous_update = False
     slider.observe(show, "value")
@@ -72,9 +70,8 @@ class _Teacher:
         self.yes.on_click(lambda _: self._mark(True))
         self.no.on_click(lambda _: self._mark(False))
         self.teach.on_click(self._teach)
-        self.widget = w.HBox(
-            [self.phrase, self.yes, self.no, self.teach, self.message], layout={"flex_flow": "row wrap"}
-        )
+        parts = [self.phrase, self.yes, self.no, self.teach, self.message]
+        self.widget = w.HBox(parts, layout={"flex_flow": "row wrap"})
 
     def _marked(self, shown: bool) -> list[Any]:
         return [x for x, mark in self._marks.values() if mark == shown]

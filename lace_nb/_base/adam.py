@@ -7,6 +7,7 @@ __all__ = ['Adam']
 
 # %% ../../nbs/5_internals/1_base/04_adam.ipynb #3be14f24
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -25,16 +26,5 @@ class Adam:
     def step(self, gradients: Sequence[Tensor], rate: float) -> None:
         "One update of size `rate`."
         state = self.parameters, [g.contiguous() for g in gradients], self.means, self.squares
-        adam(
-            *state,
-            [],
-            self.counts,
-            fused=self.fused,
-            amsgrad=False,
-            beta1=self.betas[0],
-            beta2=self.betas[1],
-            lr=rate,
-            weight_decay=0.0,
-            eps=1e-8,
-            maximize=False,
-        )
+        options: Any = {"beta1": self.betas[0], "beta2": self.betas[1], "eps": 1e-8, "weight_decay": 0.0}
+        adam(*state, [], self.counts, fused=self.fused, lr=rate, amsgrad=False, maximize=False, **options)

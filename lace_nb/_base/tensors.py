@@ -14,6 +14,7 @@ from typing import Any, TypeVar, get_type_hints
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import embedding_bag
 
 from .errors import LaceError, warn
 
@@ -73,9 +74,7 @@ def has_every_kernel(values: Tensor) -> bool:
 def bag_sums(rows: Tensor, table: Tensor, starts: Tensor, weights: Tensor | None = None) -> Tensor:
     "The weighted sum of each run of `table[rows]`, where the runs begin at `starts`."
     if has_every_kernel(table):
-        return torch.nn.functional.embedding_bag(
-            rows, table.contiguous(), starts, mode="sum", per_sample_weights=weights
-        )
+        return embedding_bag(rows, table.contiguous(), starts, mode="sum", per_sample_weights=weights)
     run = starts.new_zeros(len(rows) + 1).index_add(0, starts, torch.ones_like(starts)).cumsum(0)[:-1] - 1
     terms = table[rows] if weights is None else table[rows] * weights[:, None]
     return table.new_zeros(len(starts), table.shape[1]).index_add(0, run, terms)

@@ -105,6 +105,5 @@ class BackboneMaker:
         return replace(plan, **{name: value for name, value in given.items() if value})
 
     def __call__(self, settings: Settings, device: torch.device) -> OnPhotos:
-        return OnPhotos(
-            BACKBONES[self.name](Tower(self.encoder, device), self.plan, settings.seed), self.train, self.test
-        )
+        learner = BACKBONES[self.name](Tower(self.encoder, device), self.plan, settings.seed)
+        return OnPhotos(learner, self.train, self.test)

@@ -46,9 +46,8 @@ class SLCA(Learner):
     def _drawn(self) -> Tensor:
         rows = []
         for task, mean, factor in self.gaussians:
-            noise = torch.randn(_DRAWS, len(factor)).to(mean) @ factor + _JITTER * torch.randn(_DRAWS, len(mean)).to(
-                mean
-            )
+            noise = torch.randn(_DRAWS, len(factor)).to(mean) @ factor
+            noise += _JITTER * torch.randn(_DRAWS, len(mean)).to(mean)
             rows.append(mean * (0.9 + 0.1 * task / len(self.sizes)) + noise)
         return torch.cat(rows)
 

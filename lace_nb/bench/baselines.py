@@ -163,10 +163,13 @@ _JOINT_RIDGE = 0.05  # tuned, for embeddings of unit spread
 
 
 class _Joint(_Linear):
-    def fit(self, x: Tensor, y: Tensor, names: Tensor) -> None:
+    def remember(self, x: Tensor, y: Tensor, names: Tensor) -> None:
         first = len(names) == len(self.classes)
         self.x: Tensor = x if first else torch.cat([self.x, x])
         self.y: Tensor = y if first else torch.cat([self.y, y])
+
+    def fit(self, x: Tensor, y: Tensor, names: Tensor) -> None:
+        self.remember(x, y, names)
         rows = precise(self.x)
         l2 = _JOINT_RIDGE * max(float(rows.var(0, correction=0).sum()), 1e-6)
         problem, axes, to_bias = principal_problem(rows, self.y.to(rows.device), len(self.classes), l2, intercept=True)
@@ -174,7 +177,7 @@ class _Joint(_Linear):
         self.weight, self.bias = (axes @ fitted).to(x), (to_bias @ fitted).to(x)
 
 # %% ../../nbs/5_internals/5_bench/12_baselines.ipynb #33b8dee8
-class _Logistic(_Linear):
+class _Logistic(_Joint):
     "scikit-learn's logistic regression, on all images so far. Its strength is chosen on every fifth of them."
 
     def fit(self, x: Tensor, y: Tensor, names: Tensor) -> None:
@@ -182,9 +185,7 @@ class _Logistic(_Linear):
             from sklearn.linear_model import LogisticRegression
         except ImportError as error:
             raise LaceError('logistic needs the sklearn extra: pip install "lace_nb[sklearn]"') from error
-        first = len(names) == len(self.classes)
-        self.x: Tensor = x if first else torch.cat([self.x, x])
-        self.y: Tensor = y if first else torch.cat([self.y, y])
+        self.remember(x, y, names)
         self.centre, self.scale = self.x.mean(0), self.x.std(0).clamp(min=1e-6)
         rows, labels = self.features(self.x).cpu().numpy(), self.y.cpu().numpy()
         aside, probe = np.arange(len(rows)) % 5 == 4, LogisticRegression(max_iter=1000)

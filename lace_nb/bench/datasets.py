@@ -10,7 +10,6 @@ import json
 import os
 from collections import Counter
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from numbers import Integral
 from pathlib import Path
 
@@ -23,7 +22,6 @@ from .downloads import ARCHIVES, fetch
 from .hub_datasets import read_hub
 from .imagenet import IMAGENET_100, imagenet_100, in_words
 from .layouts import class_folders, cub_attributes, read_layout, signs_of, unslashed
-from ..inputs.cache import cache_key
 from ..inputs.labels import name_key
 from ..inputs.sources import Source, Splits, shuffled_classes, take
 from ..sample import DATA
@@ -85,11 +83,11 @@ def _named_by(classes: list[str]) -> str | None:
 # %% ../../nbs/5_internals/5_bench/05_datasets.ipynb #50318164
 def _renamed(splits: Splits, names: dict[str, str]) -> Splits:
     "`splits` with new names for its classes, in the order of `names`."
-    train, test = (
-        replace(part, labels=[names.get(label, label) for label in part.labels or []])
-        for part in (splits.train, splits.test)
-    )
-    return Splits(list(names.values()), train, test)
+
+    def relabelled(part: Source) -> Source:
+        return replace(part, labels=[names.get(label, label) for label in part.labels or []])
+
+    return Splits(list(names.values()), relabelled(splits.train), relabelled(splits.test))
 
 # %% ../../nbs/5_internals/5_bench/05_datasets.ipynb #890e923f
 def _joined(splits: Splits, name: str) -> tuple[Splits, dict[str, list[str]]]:
@@ -168,25 +166,16 @@ class Dataset:
     truth: pd.DataFrame | None = field(default=None, compare=False)  # its own table of attributes, if it has one
     benchmark: str = ""  # which of `NAMES` it is a copy of, if any
 
-    @cached_property
-    def fingerprint(self) -> str:
-        "A hash of the classes and of each image's name and label. It does not depend on where the dataset lies."
-        content = [self.classes, self.train.names, self.train.labels, self.test.names, self.test.labels]
-        return cache_key(json.dumps(content))[:16]
-
     def __repr__(self) -> str:
         count = sum(map(len, self.concepts.values()))
-        return (
-            f"<{self.name}: {len(self.classes)} classes, {len(self.train.names):,} training and "
-            f"{len(self.test.names):,} test images, {count:,} model-written concepts, fingerprint {self.fingerprint}>"
-        )
+        sizes = f"{len(self.train.names):,} training and {len(self.test.names):,} test images"
+        return f"<{self.name}: {len(self.classes)} classes, {sizes}, {count:,} model-written concepts>"
 
 # %% ../../nbs/5_internals/5_bench/05_datasets.ipynb #9c01c3bc
 def _check(splits: Splits, name: str) -> None:
     if not splits.train.names or not splits.test.names:
-        raise LaceError(
-            f"{name} has no labelled {'test' if splits.train.names else 'training'} images; check its files"
-        )
+        lacking = "test" if splits.train.names else "training"
+        raise LaceError(f"{name} has no labelled {lacking} images; check its files")
     if twice := [label for label, count in Counter(splits.classes).items() if count > 1]:
         raise LaceError(f"{name} has more than one class called {listing(twice)}; rename them")
     if untaught := sorted({*splits.classes, *(splits.test.labels or [])} - set(splits.train.labels or [])):
@@ -224,9 +213,8 @@ def load_dataset(
         folder = _obtain(name, folder or user_data_path("lace_nb") / "datasets", download)
         splits, truth = read_layout(name, folder), cub_attributes(folder) if name == "cub-200" else None
     else:
-        raise LaceError(
-            f"there is no dataset {name!r}{suggestion(name, NAMES)}; use {', '.join(NAMES)} or hf:OWNER/NAME"
-        )
+        hint = suggestion(name, NAMES)
+        raise LaceError(f"there is no dataset {name!r}{hint}; use {', '.join(NAMES)} or hf:OWNER/NAME")
     _check(splits, name)
     concepts: dict[str, list[str]] = {}
     if benchmark := name if name in NAMES else _named_by(splits.classes):

@@ -31,10 +31,8 @@ def real(pack: Pack, n: int, k: int, classes: int, seed: int) -> tuple[NDArray[A
     "The text scores of some classes' own concepts, and their labels."
     random = np.random.default_rng(seed)
     part = pack.select(random.permutation(len(pack.class_names))[:classes].tolist())
-    rows, columns = (
-        random.permutation(len(part.train_y))[:n],
-        random.permutation(np.unique(part.concept_class[:, 0]))[:k],
-    )
+    rows = random.permutation(len(part.train_y))[:n]
+    columns = random.permutation(np.unique(part.concept_class[:, 0]))[:k]
     return part.train_x[rows].astype(float) @ part.concept_x[columns].T.astype(float), part.train_y[rows]
 
 # %% ../../nbs/9_benchmarks/02_estimator_study.ipynb #9b0fe7e5

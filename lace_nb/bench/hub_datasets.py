@@ -44,9 +44,8 @@ def _open(path: str, config: str, cache: Path | None, download: bool) -> dict[st
                 found = datasets.load_dataset(where, config or None, cache_dir=cache and str(cache))
         except Exception as error:  # the library, Arrow and the Hub's client share no base class
             cause = " ".join(str(error.__cause__ or error).split()) or type(error).__name__
-            remedy = "give hf:OWNER/NAME, hf:OWNER/NAME:CONFIG or hf:FOLDER" + (
-                "" if download else ", or allow downloads"
-            )
+            remedy = "give hf:OWNER/NAME, hf:OWNER/NAME:CONFIG or hf:FOLDER"
+            remedy += "" if download else ", or allow downloads"
             raise LaceError(f"cannot load hf:{path} ({cause}); {remedy}") from error
     return dict(found) if isinstance(found, dict) else {"train": found}
 
@@ -120,9 +119,8 @@ def read_hub(name: str, cache: Path | None, *, download: bool) -> Splits:
     image, label = _columns(tables[first].features, column)
     train = _source(tables[first], first, image, label)
     present = set(train.labels or [])
-    order = getattr(tables[first].features[label], "names", None) or sorted(
-        present, key=lambda c: (c.isdecimal() * len(c), c)
-    )
+    by_value = sorted(present, key=lambda c: (c.isdecimal() * len(c), c))
+    order = getattr(tables[first].features[label], "names", None) or by_value
     others = [part for part in ("test", "validation", "valid", "val") if part in tables and part != first]
     tests = (_source(tables[part], part, image, label) for part in others if label in tables[part].features)
     test = next((source for source in tests if source.names), None)

@@ -20,7 +20,14 @@ from PIL import Image
 from .._base.errors import LaceError, listing
 from .imagenet import IMAGENET_100, imagenet_100, in_words, is_synset
 from ..inputs.csv_tables import read_text
-from ..inputs.folders import SUFFIXES, TEST_NAMES, find_images, find_layout, is_litter, labelled_folder
+from lace_nb.inputs.folders import (
+    TEST_NAMES,
+    find_images,
+    find_layout,
+    images_below,
+    is_litter,
+    labelled_folder,
+)
 from ..inputs.sources import LazyImages, Source, Splits
 
 # %% ../../nbs/5_internals/5_bench/03_layouts.ipynb #4828c62c
@@ -53,10 +60,8 @@ def class_folders(folder: Path) -> list[str]:
     return sorted(name for name in names if not is_litter(Path(name)))
 
 # %% ../../nbs/5_internals/5_bench/03_layouts.ipynb #1f6abc8e
-def _images_in(folder: Path) -> Iterator[Path]:
-    for place, inner, files in os.walk(folder, followlinks=True):
-        inner[:] = sorted(name for name in inner if not is_litter(Path(name)))
-        yield from (Path(place, f) for f in files if not is_litter(Path(f)) and f.lower().endswith(tuple(SUFFIXES)))
+def _images_in(folder: Path) -> list[Path]:
+    return images_below(folder) if folder.is_dir() else []
 
 
 def _tiny_val(val: Path, synsets: Sequence[str]) -> Iterator[tuple[Path, str]]:
@@ -104,9 +109,8 @@ def _imagenet_100(folder: Path, name: str) -> Splits:
 
 # %% ../../nbs/5_internals/5_bench/03_layouts.ipynb #86010c2d
 def _cub(folder: Path) -> Splits:
-    names, files, labels, training = (
-        _table(folder / f"{table}.txt") for table in ("classes", "images", "image_class_labels", "train_test_split")
-    )
+    tables = "classes", "images", "image_class_labels", "train_test_split"
+    names, files, labels, training = (_table(folder / f"{table}.txt") for table in tables)
     with _parsing(folder / "*.txt"):
         parts: dict[str, list[tuple[Path, str]]] = {"1": [], "0": []}
         for image, file in files.items():
@@ -200,9 +204,8 @@ def _cifar_part(folder: Path, part: str) -> tuple[list[str], Source]:
         raise LaceError(f"train, test and meta in {folder} are not CIFAR-100's own files; get a fresh copy") from error
     rows = range(len(data))
     images = LazyImages(lambda row: Image.fromarray(data.data[row]), rows)
-    return data.classes, Source(
-        [f"{part}/{row}" for row in rows], images, labels=[data.classes[y] for y in data.targets]
-    )
+    labels = [data.classes[y] for y in data.targets]
+    return data.classes, Source([f"{part}/{row}" for row in rows], images, labels=labels)
 
 
 def _cifar(folder: Path) -> Splits:

@@ -31,9 +31,8 @@ def _train(z: Tensor, y: Tensor, text: Tensor, start: Sequence[Tensor], settings
     for _ in range(settings.epochs):
         for rows in torch.randperm(len(z), generator=generator).split(settings.batch_size):
             scores = nn.functional.linear(z[rows], layer)
-            loss = nn.functional.cross_entropy(scores @ weight + bias, y[rows]) + settings.sparsity * sparsity_loss(
-                weight
-            )
+            loss = nn.functional.cross_entropy(scores @ weight + bias, y[rows])
+            loss += settings.sparsity * sparsity_loss(weight)
             optimiser.zero_grad()
             (loss + settings.similarity * similarity_loss(scores, z[rows] @ text.T, settings.power)).backward()
             optimiser.step()
@@ -59,10 +58,8 @@ class PlainTraining:
         self.classes, self.used = self.classes + task.class_names.tolist(), self.used | set(new)
         self.means = torch.cat([self.means, class_means(x, y, len(names))])
         self.text, self.names = torch.cat([self.text, text]), torch.cat([self.names, names])
-        z, start = (
-            (torch.cat([x, rows]) - self.centre) / self.scale,
-            grow(self.parts[0], self.parts[1], self.parts[2], text, len(self.classes)),
-        )
+        z = (torch.cat([x, rows]) - self.centre) / self.scale
+        start = grow(self.parts[0], self.parts[1], self.parts[2], text, len(self.classes))
         self.parts = _train(z, torch.cat([y + known, labels]), self.text, start, self.settings)
 
     def predict(self, x: Any) -> list[str]:
@@ -82,9 +79,8 @@ class PlainEncoding:
     def images(self, paths: Sequence[Any]) -> Tensor:
         rows = []
         for start in range(0, len(paths), 16):
-            batch = self.processor(
-                [Image.open(path).convert("RGB") for path in paths[start : start + 16]], return_tensors="pt"
-            )
+            pictures = [Image.open(path).convert("RGB") for path in paths[start : start + 16]]
+            batch = self.processor(pictures, return_tensors="pt")
             with torch.no_grad():
                 rows.append(self.model.get_image_features(**batch).pooler_output)
         return unit(torch.cat(rows))

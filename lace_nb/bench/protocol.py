@@ -74,10 +74,8 @@ def maker(name: str) -> Maker:
         raise needs_photos(name)
     if name not in BASELINES:
         names = [*GROUPS["all"], *GROUPS]
-        raise LaceError(
-            f"there is no method {name!r}{suggestion(name, [*names, *BASELINES, *VARIANTS, *BACKBONES])}; "
-            f"try {listing(names, most=12)}"
-        )
+        hint = suggestion(name, [*names, *BASELINES, *VARIANTS, *BACKBONES])
+        raise LaceError(f"there is no method {name!r}{hint}; try {listing(names, most=12)}")
     return BASELINES[name]
 
 # %% ../../nbs/5_internals/5_bench/11_protocol.ipynb #8cbaf107
@@ -197,11 +195,8 @@ def run(
         if checkpoint and sum(seconds[saved:]) >= _SAVE_EVERY:
             _save(method, [matrix, accuracies, seconds], checkpoint)
             saved = t
-    figures = {
-        "avg_accuracy": float(np.mean(accuracies)),
-        "last_accuracy": accuracies[-1],
-        "forgetting": forgetting(matrix),
-    }
+    figures = {"avg_accuracy": float(np.mean(accuracies)), "last_accuracy": accuracies[-1]}
+    figures["forgetting"] = forgetting(matrix)
     kept = space_of(method).model if isinstance(method, Lace) else method  # without its frozen encoder
     cost = {"fit_seconds": sum(seconds), "last_task_seconds": seconds[-1], "stored_bytes": stored_bytes(kept)}
     cost["peak_gigabytes"] = peak_gigabytes()

@@ -73,14 +73,9 @@ def _optimism(pack: Pack, settings: Settings) -> Records:
         for i, ratio in enumerate(paper.RATIOS):
             head, _, curve = paper.verify(full, x, y, importance, replace(settings, ratios=(ratio,)))
             test = head.logits(test_x)
-            yield {
-                "task": number,
-                "ratio": ratio,
-                "estimate": curve.losses[0] if curve else np.nan,
-                "held out": trial.losses[i] if trial else np.nan,
-                "test": float(cross_entropy(test, test_y)),
-                "accuracy": 100 * float((test.argmax(1) == test_y).double().mean()),
-            }
+            row = {"task": number, "ratio": ratio, "estimate": curve.losses[0] if curve else np.nan}
+            row |= {"held out": trial.losses[i] if trial else np.nan, "test": float(cross_entropy(test, test_y))}
+            yield row | {"accuracy": 100 * float((test.argmax(1) == test_y).double().mean())}
         state = cast(paper.Paper, state.learn(task, settings).state)
 
 # %% ../../nbs/9_benchmarks/03_pruning_study.ipynb #f6035f9a

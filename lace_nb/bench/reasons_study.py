@@ -77,9 +77,8 @@ def looks(packs: dict[str, Pack]) -> Records:
     for (name, pack), seed in product(packs.items(), range(3)):
         for groups in sorted({3, len(pack.class_names) // 3}):
             data, split = merged(pack, groups, seed), f"B{groups}-Inc{groups}"
-            row = {
-                run["method"]: run["last_accuracy"] for run in benchmark(data, split, ["joint", "lda", "compact"]).runs
-            }
+            runs = benchmark(data, split, ["joint", "lda", "compact"]).runs
+            row = {run["method"]: run["last_accuracy"] for run in runs}
             [plain] = benchmark(data, split, settings=Settings(looks=1)).runs
             yield {"pack": name, "classes": groups, "seed": seed} | row | {"compact, looks off": plain["last_accuracy"]}
 

@@ -37,17 +37,13 @@ from ..sample import DATA
 from ..vocabulary import Vocabulary
 
 # %% ../../nbs/9_benchmarks/07_speed.ipynb #5d2efad6
-def _fitting(data: str, settings: Settings) -> Records:
+def _fitting(data: str) -> Records:
     pack = load_data(data)
     classes = len(pack.class_names)
     size = max(n for n in range(1, 11) if n <= max(2, classes // 5) and (classes % n == 0 or n == 2))
-    methods: dict[str, Any] = {
-        name: Lace(recipe=name, settings=settings, device="cpu") for name in ("compact", "paper")
-    }
-    results = {
-        name: run(m, pack, task_classes(classes, f"B{size}-Inc{size}"))
-        for name, m in (methods | {"plain loop": PlainTraining(settings)}).items()
-    }
+    methods: dict[str, Any] = {name: Lace(recipe=name, device="cpu") for name in ("compact", "paper")}
+    methods["plain loop"] = PlainTraining(Settings())
+    results = {name: run(m, pack, task_classes(classes, f"B{size}-Inc{size}")) for name, m in methods.items()}
     for name, result in results.items():
         row = {"job": f"{data_name(data)}, B{size}-Inc{size}", "way": name, "seconds": result["fit_seconds"]}
         yield row | {"baseline": results["plain loop"]["fit_seconds"], "accuracy": result["last_accuracy"]}
@@ -90,14 +86,8 @@ def _encoding(folder: Path) -> Records:
         for job, paths in [(folder.name, small), (f"{folder.name}, 12 megapixels", large)]:
             seconds = _best_times({name: partial(way.images, paths) for name, way in ways.items()})
             for name, value in seconds.items():
-                accuracy = accuracies.get(name) if paths is small else None
-                yield {
-                    "job": job,
-                    "way": name,
-                    "seconds": value,
-                    "baseline": seconds["plain loop"],
-                    "accuracy": accuracy,
-                }
+                row = {"job": job, "way": name, "seconds": value, "baseline": seconds["plain loop"]}
+                yield row | {"accuracy": accuracies.get(name) if paths is small else None}
 
 # %% ../../nbs/9_benchmarks/07_speed.ipynb #87fc1973
 def _against_plain(job: str, ways: dict[str, Callable[[], Tensor]]) -> Records:
@@ -154,19 +144,15 @@ def _deployed(folder: Path) -> Records:
         ways = {"plain script": ["-c", _PLAIN_SCRIPT], "import torch": ["-c", "import torch"]}
         seconds = _cold_times(ways | {c: ["-m", "lace_nb", *c.split()] for c in commands}, scratch)
     for way, value in seconds.items():
-        yield {"job": folder.name, "way": way, "seconds": value, "baseline": seconds["plain script"]} | figures.get(
-            way, {}
-        )
+        row = {"job": folder.name, "way": way, "seconds": value, "baseline": seconds["plain script"]}
+        yield row | figures.get(way, {})
 
 # %% ../../nbs/9_benchmarks/07_speed.ipynb #ae5090b6
 def _scale() -> Records:
     results = {size: learn_at_scale(*size) for size in [(200, 50_000), (200, 500_000), (2000, 500_000), (4990, 99_800)]}
     for (classes, images), result in results.items():
-        yield {
-            "job": f"{classes:,} classes",
-            "way": f"{images:,} images",
-            "baseline": results[200, 50_000]["seconds"],
-        } | result
+        row = {"job": f"{classes:,} classes", "way": f"{images:,} images"}
+        yield row | {"baseline": results[200, 50_000]["seconds"]} | result
 
 # %% ../../nbs/9_benchmarks/07_speed.ipynb #40717207
 def measure(inputs: Sequence[str]) -> Records:
@@ -176,7 +162,7 @@ def measure(inputs: Sequence[str]) -> Records:
             parts = {"encoding": _encoding(Path(data)), "starting": _deployed(Path(data))}
         else:
             named = {"scale": {"scale": _scale()}, "encoders": {"networks": _networks()}}
-            parts = named.get(data) or {"fitting": _fitting(data, Settings())}
+            parts = named.get(data) or {"fitting": _fitting(data)}
         for kind, row in ((kind, row) for kind, rows in parts.items() for row in rows):
             hardware = environment(torch.device("cpu"))["hardware"]
             yield {"kind": kind, **row, "times faster": row["baseline"] / row["seconds"], "hardware": hardware}

@@ -107,10 +107,8 @@ class Suite:
         self.out, self.methods, self.seeds = out, methods, seeds
         self._stored = Results.load(*sorted(out.glob("*.jsonl"))).runs
         self._earlier = [*earlier, *self._stored]
-        self.plan = pd.DataFrame(
-            [row for data in self.data.values() for row in self._steps(data)],
-            columns=["data", "split", "method", "seed", "status", "minutes"],
-        )
+        steps = [row for data in self.data.values() for row in self._steps(data)]
+        self.plan = pd.DataFrame(steps, columns=["data", "split", "method", "seed", "status", "minutes"])
 
     def _steps(self, data: _Data) -> list[tuple[str, str, str, int, str, float]]:
         try:
@@ -147,9 +145,8 @@ class Suite:
         "For each dataset and status: the steps, and the minutes that they should take."
         groups = self.plan.groupby(["data", "status"], sort=False)
         methods = groups.method.agg(lambda names: ", ".join(dict.fromkeys(names)))
-        return pd.DataFrame(
-            {"steps": groups.size(), "minutes": groups.minutes.sum(min_count=1).round(1), "what": methods}
-        )
+        minutes = groups.minutes.sum(min_count=1).round(1)
+        return pd.DataFrame({"steps": groups.size(), "minutes": minutes, "what": methods})
 
     def run(self) -> Results:
         "Carry out the plan: one class order of everything before the next, and the quickest runs first."
@@ -159,9 +156,8 @@ class Suite:
             data, split, method, seed = self.data[step["data"]], step["split"], step["method"], step["seed"]
             file = self.out / f"{data.name}.jsonl"
             try:
-                runs += benchmark(
-                    data.pack, split, {method: data.maker(method)}, seeds=[seed], name=data.name, out=file
-                ).runs
+                makers = {method: data.maker(method)}
+                runs += benchmark(data.pack, split, makers, seeds=[seed], name=data.name, out=file).runs
             except Exception as error:
                 failures.append(f"{method} on {data.name}, {split}, seed {seed}: {type(error).__name__}: {error}")
                 warn(f"a run failed: {failures[-1]}")

@@ -59,9 +59,8 @@ def _learn(classes: int, images: int, width: int) -> dict[str, float]:
 
     with TemporaryDirectory() as folder:
         with (path := Path(folder, "x.npy")).open("wb") as file:
-            np.lib.format.write_array_header_1_0(
-                file, {"descr": "<f2", "fortran_order": False, "shape": (images, width)}
-            )
+            header = {"descr": "<f2", "fortran_order": False, "shape": (images, width)}
+            np.lib.format.write_array_header_1_0(file, header)
             for start in range(0, images, 4096):
                 file.write(world.near(y[start : start + 4096], 5).half().numpy().tobytes())
         timed("seconds", partial(model.learn, path, [names[c] for c in y], concepts=concepts))

@@ -48,11 +48,8 @@ def calibration(packs: dict[str, Pack]) -> Records:
         p, generator = torch.tensor(result.predictions["probability"].tolist()), torch.Generator().manual_seed(0)
         luck = np.mean([calibration_error(p, p.bernoulli(generator=generator)) for _ in range(100)])
         row = {"pack": name, "learned": "in tasks" if seed else "at once", "seed": seed, "accuracy": result.accuracy}
-        yield row | {
-            "plain softmax": calibration_error(plain, right),
-            "calibrated": result.calibration_error,
-            "by chance": luck,
-        }
+        row |= {"plain softmax": calibration_error(plain, right), "calibrated": result.calibration_error}
+        yield row | {"by chance": luck}
 
 # %% ../../nbs/9_benchmarks/06_upkeep_study.ipynb #54c96faa
 def rejection(packs: dict[str, Pack]) -> Records:
@@ -66,9 +63,8 @@ def rejection(packs: dict[str, Pack]) -> Records:
         scores["top logit"] = -model.bottleneck.logits(model.embed(x)).amax(1).cpu().numpy()
         row: dict[str, Any] = {"pack": name, "seed": seed}
         for score, values in scores.items():
-            row[f"AUROC, {score}"] = (
-                100 * mannwhitneyu(values[~known], values[known]).statistic / known.sum() / (~known).sum()
-            )
+            wins = mannwhitneyu(values[~known], values[known]).statistic
+            row[f"AUROC, {score}"] = 100 * wins / known.sum() / (~known).sum()
         halves = np.array_split(np.random.default_rng(seed).permutation(np.flatnonzero(known)), 2)
         for rate in (1, 5, 10):
             row[f"asked {rate}%"] = 100 * model.predict_frame(x[known], reject=rate / 100)["unknown"].mean()
@@ -107,17 +103,13 @@ def bans(packs: dict[str, Pack]) -> Records:
                 outcomes.append(((before - result.by_class["accuracy"]).max() >= 25, bool(said)))
             harmful, warned = np.array(outcomes).T
             row = {"pack": name, "erase": erase, "seed": seed, "before": start.accuracy, "after": result.accuracy}
-            yield row | {
-                "harmful": harmful.sum(),
-                "of those, warned": (harmful & warned).sum(),
-                "others warned": (~harmful & warned).sum(),
-            }
+            row |= {"harmful": harmful.sum(), "of those, warned": (harmful & warned).sum()}
+            yield row | {"others warned": (~harmful & warned).sum()}
 
 # %% ../../nbs/9_benchmarks/06_upkeep_study.ipynb #b06601d9
 def _stamped(image: Image.Image) -> Image.Image:
-    ImageDraw.Draw(image := image.copy()).text(
-        (10, 10), "SAMPLE", "white", font_size=image.width // 5, stroke_width=2, stroke_fill="black"
-    )
+    pen = ImageDraw.Draw(image := image.copy())
+    pen.text((10, 10), "SAMPLE", "white", font_size=image.width // 5, stroke_width=2, stroke_fill="black")
     return image
 
 
@@ -144,10 +136,8 @@ def shortcuts(packs: dict[str, Pack]) -> Records:
             for way, model in models.items():
                 lured = np.array(model.predict(marked_test))[pack.test_y[::step] != c] == label
                 row = {"pack": name, "mark": phrase, "class": c, "way": way, "all right": model.evaluate(pack).accuracy}
-                yield row | {
-                    "clean right": model.evaluate(pack.select([c])).accuracy,
-                    "others lured": 100 * lured.mean(),
-                }
+                clean_right = model.evaluate(pack.select([c])).accuracy
+                yield row | {"clean right": clean_right, "others lured": 100 * lured.mean()}
 
 # %% ../../nbs/9_benchmarks/06_upkeep_study.ipynb #56342ede
 def refits(packs: dict[str, Pack]) -> Records:

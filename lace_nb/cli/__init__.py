@@ -16,35 +16,12 @@ from typing import Any
 
 from .. import __version__
 from .._base.errors import LaceError, LaceWarning
-from . import bench, demo, edit, learn, options, predict, prepare, show, versions
+from . import changing, measuring, preparing, using  # noqa: F401  (importing them registers their commands)
+from .options import COMMANDS
 
 # %% ../../nbs/5_internals/6_cli/09_main.ipynb #84bb6c9b
-_COMMANDS = {
-    demo.demo: demo.demo_arguments,
-    learn.learn: learn.learn_arguments,
-    predict.predict: predict.predict_arguments,
-    predict.explain: predict.explain_arguments,
-    predict.evaluate: predict.evaluate_arguments,
-    predict.export: predict.export_arguments,
-    show.show: show.show_arguments,
-    show.report: show.report_arguments,
-    edit.ban: edit.ban_arguments,
-    edit.add: edit.add_arguments,
-    edit.teach: edit.teach_arguments,
-    edit.remove: edit.remove_arguments,
-    edit.rename: edit.rename_arguments,
-    edit.merge: edit.merge_arguments,
-    edit.unlearn: edit.unlearn_arguments,
-    edit.calibrate: edit.calibrate_arguments,
-    versions.versions: options.add_model,
-    versions.restore: versions.restore_arguments,
-    versions.purge: options.add_model,
-    prepare.concepts: prepare.concepts_arguments,
-    prepare.embed: prepare.embed_arguments,
-    prepare.cache: prepare.cache_arguments,
-    bench.bench: bench.bench_arguments,
-    bench.study: bench.study_arguments,
-}
+_ORDER = """demo learn predict explain evaluate export show report ban add teach remove rename merge unlearn calibrate
+versions restore purge concepts embed cache bench study""".split()
 
 
 def parser() -> ArgumentParser:
@@ -53,7 +30,7 @@ def parser() -> ArgumentParser:
     whole = ArgumentParser(prog="lace", description=about, allow_abbrev=False)
     whole.add_argument("--version", action="version", version=f"lace {__version__}")
     commands = whole.add_subparsers(dest="command", metavar="COMMAND", required=True)
-    for run, add_arguments in _COMMANDS.items():
+    for run, add_arguments in (COMMANDS[name] for name in _ORDER):
         command = commands.add_parser(run.__name__, help=run.__doc__, description=run.__doc__, allow_abbrev=False)
         command.set_defaults(run=run)
         add_arguments(command)

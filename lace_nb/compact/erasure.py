@@ -12,29 +12,24 @@ import torch
 from torch import Tensor
 
 from .._base.tensors import precise, unit
+from .._base.tuning import TUNING, Tuning
 from ..method.lda import Statistics
 
 # %% ../../nbs/5_internals/2_method/06_erasure.ipynb #503bd15e
-_AFFECTED = 0.6  # tuned
-
-
-def _excess(means: Tensor, directions: Tensor, banned: Tensor) -> Tensor:
+def _excess(means: Tensor, directions: Tensor, banned: Tensor, least: float) -> Tensor:
     "Δ, (k, C), and zero where nothing is to be corrected."
     scores = directions @ means.T
     excess = (scores - scores.median(1, keepdim=True).values).clamp(min=0) * banned
-    return excess * (excess >= _AFFECTED * excess.amax(1, keepdim=True))
+    return excess * (excess >= least * excess.amax(1, keepdim=True))
 
 # %% ../../nbs/5_internals/2_method/06_erasure.ipynb #e4542737
-_ALONG, _ELSEWHERE, _IGNORED = 10, 100, 0.3  # tuned: the three constants above
-
-
-def erased(statistics: Statistics, centred_text: Tensor, banned: Tensor) -> Statistics:
+def erased(statistics: Statistics, centred_text: Tensor, banned: Tensor, tuning: Tuning = TUNING) -> Statistics:
     "The statistics as they would probably have been without what the `banned` concepts, (k, C), stand for."
     if not banned.any():
         return statistics
     rows = banned.any(1).nonzero()[:, 0]
     means, directions = precise(statistics.means), unit(precise(centred_text[rows]))
-    excess = _excess(means, directions, banned[rows].to(means.device))
+    excess = _excess(means, directions, banned[rows].to(means.device), tuning.erased_from)
     affected = excess.any(0)
     others = means if affected.all() else means[~affected]
     centre, identity = others.mean(0), torch.eye(means.shape[1], dtype=means.dtype, device=means.device)
@@ -42,8 +37,9 @@ def erased(statistics: Statistics, centred_text: Tensor, banned: Tensor) -> Stat
     shifts = torch.zeros_like(means)
     for c in affected.nonzero()[:, 0].tolist():
         along = directions * excess[:, c, None]
-        noise = _ALONG * along.T @ along + (_ELSEWHERE * along.square().sum() / len(identity) + 1e-12) * identity
+        elsewhere = tuning.erased_elsewhere * along.square().sum() / len(identity) + 1e-12
+        noise = tuning.erased_along * along.T @ along + elsewhere * identity
         shifts[c] = noise @ torch.linalg.solve(total + noise, means[c] - centre)
     shifts = shifts.to(statistics.means)
-    scatter = statistics.scatter + _IGNORED * statistics.degrees * shifts.T @ shifts
+    scatter = statistics.scatter + tuning.erased_ignored * statistics.degrees * shifts.T @ shifts
     return replace(statistics, means=statistics.means - shifts, scatter=scatter)

@@ -10,27 +10,24 @@ import torch
 from torch import Tensor
 
 from .._base.tensors import mixed, unit
+from .._base.tuning import TUNING, Tuning
 from .own_directions import OwnDirections
 from ..method.bottleneck import Bottleneck
 from ..method.lda import Discriminant, Statistics
 
 # %% ../../nbs/5_internals/2_method/13_held_out.ipynb #18fda99f
 _MOST_LEVERAGE = 0.99  # a safeguard: the leverage is below 1 but for rounding
-_OWN_LEVERAGE = 0.15  # tuned on held-out photos of Tiny-ImageNet, with 30 to 200 classes of 55 to 450 photos
 
 
 def _learned_parts(directions: Tensor, fitted: Bottleneck, lda: Discriminant, class_x: Tensor) -> tuple[Tensor, Tensor]:
     "The whitened class directions less what words put into them, (C, d), and how much of its mean each holds, (C,)."
     g = lda.geometry
-    whole, phrases, names = (
-        (rows - rows.mean(0)) @ g.axes * lda.root
-        for rows in (directions, mixed(fitted.weight, unit(fitted.text - fitted.text_mean)), class_x)
-    )
+    words = mixed(fitted.weight, unit(fitted.text - fitted.text_mean))
+    whole, phrases, names = ((rows - rows.mean(0)) @ g.axes * lda.root for rows in (directions, words, class_x))
     means = g.means / lda.root
     sources = unit(torch.stack([means, phrases, names], dim=1))
-    shares = torch.linalg.solve(
-        sources @ sources.mT + 1e-4 * torch.eye(3, device=means.device), sources @ whole[..., None]
-    )
+    gram = sources @ sources.mT + 1e-4 * torch.eye(3, device=means.device)
+    shares = torch.linalg.solve(gram, sources @ whole[..., None])
     return whole - (shares[:, 1:] * sources[:, 1:]).sum(1), shares[:, 0, 0] / means.norm(dim=1).clamp(min=1e-6)
 
 
@@ -42,6 +39,7 @@ def held_out_logits(
     x: Tensor,
     y: Tensor,
     own: OwnDirections | None = None,
+    tuning: Tuning = TUNING,
 ) -> Tensor:
     "Logits, (n, C), for training rows `x` of the classes `y`, each as if left out. No class may have just one."
     directions = mixed(fitted.weight, fitted.layer)
@@ -51,6 +49,7 @@ def held_out_logits(
     leverage = (1 - lda.shrinkage) / statistics.degrees * (others + 1) / others * length
     stretch = 1 / (1 - leverage.clamp(max=_MOST_LEVERAGE))
     if own is not None:
-        stretch = stretch + _OWN_LEVERAGE * own.influence[y] * length
+        influence = own.share * (own.photos > 0) / (own.photos + tuning.own_half)  # of one photo on the fit
+        stretch = stretch + tuning.own_leverage * influence[y] * length
     logits = x @ directions.T + fitted.head(fitted.offset) + (stretch[:, None] - 1) * residual @ learned.T
     return logits.scatter_add(1, y[:, None], -(slope[y] * stretch * length / others)[:, None])

@@ -26,11 +26,9 @@ def leading(rows: Tensor, signs: Tensor, count: int) -> Tensor:
     return pad(found, (0, 0, 0, count - len(found))).to(rows.device)
 
 # %% ../../nbs/2_beyond/10_own_directions.ipynb #b823d955
-DIRECTIONS, LEAST_PHOTOS = 16, 50  # tuned on Tiny-ImageNet: 32 directions gained nothing, and 8 lost a little
+DIRECTIONS, LEAST_PHOTOS = 16, 50  # limits: on size, and on how near the directions may come to single photos
 _IN_ALL = 2**14  # a limit: the directions in one model
 _ENOUGH_ROWS = 2048  # tuned for speed: more new photos of one class than this are sampled
-_HALF_TRUSTED = 300  # tuned: the photos at which a class's own spread counts half
-_FULL_SAY = 100  # tuned: the photos from which a class has its full share in the choice of loss
 
 
 @dataclass(frozen=True)
@@ -66,20 +64,14 @@ class OwnDirections:
     def only(self, classes: list[int] | Tensor) -> Self:
         return type(self)(self.directions[classes], self.photos[classes])
 
-    @property
-    def spreads(self) -> Tensor:
-        "Rows U, (C, r, d), so that UᵀU is what a class's covariance has beyond the shared one."
-        return self.directions / (self.photos + _HALF_TRUSTED).sqrt()[:, None, None]
-
-    @property
-    def influence(self) -> Tensor:
-        "How much one photo of each class counts in its own spread, and so in the fit."
-        return self.share * (self.photos > 0) / (self.photos + _HALF_TRUSTED)
+    def spreads(self, half: float) -> Tensor:
+        "Rows U, (C, r, d): UᵀU is what a class has beyond the shared covariance. At `half` photos it counts half."
+        return self.directions / (self.photos + half).sqrt()[:, None, None]
 
     @property
     def share(self) -> float:
-        "From 0 to 1: how far the classes have own directions to go by."
-        return float((self.photos / _FULL_SAY).clamp(max=1).mean())
+        "Of the classes, those that have own directions."
+        return float((self.photos > 0).float().mean())
 
 # %% ../../nbs/2_beyond/10_own_directions.ipynb #6fdde328
 def own_gradient(

@@ -18,7 +18,7 @@ from .own_directions import OwnDirections
 from .sparse_head import HeadSteps, Links, TextGaussians, text_gaussians
 from ..method.bottleneck import Bottleneck
 from ..method.lda import Discriminant
-from ..method.tasks import Concepts
+from ..method.tasks import Revision
 
 # %% ../../nbs/5_internals/2_method/12_partial_refit.ipynb #4ff97f9a
 WHOLE = 400  # tuned for speed: a model of at most this many classes is always refitted whole
@@ -73,17 +73,18 @@ def refit_part(
     lda: Discriminant,
     old: Bottleneck,  # these two are from `carried`, whose weights are changed in place
     loose: Tensor,
-    concepts: Concepts,
+    change: Revision,
     part: Part,
     freedom: float,
     first_head: Callable[[TextGaussians, Tensor, Tensor], HeadSteps],  # from the proposed links and their evidence
     own: OwnDirections,
 ) -> Bottleneck:
     "`old`, refitted in `part`."
+    concepts, tuning = change.concepts, change.tuning
     g, near, weight, layer = lda.geometry, part.classes, old.weight, old.layer.clone()
     rows = (loose | concepts.proposed[:, near].any(1) | weight[:, near].any(1)).nonzero()[:, 0]
     bias, users = old.bias + old.scores(g.centre) @ weight, weight[rows] > 0
-    named, goal = text_gaussians(lda, concepts.directions[rows]), target(lda, own.only(near))
+    named, goal = text_gaussians(lda, concepts.directions[rows], tuning), target(lda, own.only(near), tuning)
     named, goal = replace(named, means=named.means[:, near]), replace(goal, means=goal.means[near])
     fresh = first_head(named, concepts.proposed[rows][:, near], concepts.evidence(rows)[:, near])
     head = _spliced(fresh, named, weight[rows][:, near], bias[near], part.changed[near])

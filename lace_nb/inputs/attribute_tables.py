@@ -22,20 +22,14 @@ from .labels import match_names, tidy
 
 # %% ../../nbs/5_internals/3_inputs/19_attribute_tables.ipynb #c9c8c5d6
 _WORDS = dict.fromkeys(["yes", "y", "true", "x"], 1.0) | dict.fromkeys(["no", "n", "false"], 0.0)
-_UNKNOWN = ("", "?", "-", "na", "n/a", "#n/a", "nan", "<na>", "none", "null")
+_WORDS |= dict.fromkeys(["", "?", "-", "na", "n/a", "#n/a", "nan", "<na>", "none", "null"], math.nan)
 _RATINGS = 10  # numbers that pass 1 but not this look like marks on a scale, and not like percentages
 
 
 def _number(cell: Any, where: str) -> float:
     text = str(cell).strip().casefold()
     try:
-        value = (
-            math.nan
-            if text in _UNKNOWN
-            else _WORDS[text]
-            if text in _WORDS
-            else float(text.rstrip("% ").replace(",", "."))
-        )
+        value = _WORDS[text] if text in _WORDS else float(text.rstrip("% ").replace(",", "."))
     except ValueError:
         value = -1
     if value < 0 or value > 100:
@@ -72,12 +66,9 @@ def read_attributes(table: Any) -> pd.DataFrame:
         if bad := [label for label, count in Counter(labels).items() if count > 1 or not label]:
             raise LaceError(f"{name} has a row or column that is named twice or not at all: {listing(bad)}")
     cells = table.to_numpy(object)
-    values = np.array(
-        [
-            [_number(cell, f"{name}: {phrase!r} for {row!r}") for phrase, cell in zip(phrases, line)]
-            for row, line in zip(rows, cells)
-        ]
-    )
+    values = np.empty(cells.shape)
+    for (i, j), cell in np.ndenumerate(cells):
+        values[i, j] = _number(cell, f"{name}: {phrases[j]!r} for {rows[i]!r}")
     highest, percent = np.nan_to_num(values).max(), any("%" in str(cell) for cell in cells.flat)
     if 1 < highest <= _RATINGS and not percent:
         raise LaceError(f"{name} has numbers up to {highest:g}; write shares from 0 to 1, or percentages")

@@ -17,6 +17,7 @@ from torch import Tensor
 from .._base.errors import LaceError, listing
 from .._base.streams import Rows, pieces
 from .._base.tensors import unit
+from .._base.tuning import TUNING, Tuning
 from ..concepts import Phrases
 from .labels import readable
 
@@ -153,7 +154,6 @@ def _complete(found: Candidates) -> Candidates:
 # %% ../../nbs/1_method/03b_filters.ipynb #6488ccf6
 _LONG_LIST, _LONG_LIST_CAP = 200, 6  # tuned: from more shared phrases than the first, a class takes the second
 _VOCABULARY = 1000  # tuned: more phrases than this span many subjects, and `support` finds the right one
-_SHARED_CAP = 3  # tuned on birds: the shared phrases that a class takes by their evidence, beside one of its own
 
 
 def choose(
@@ -163,6 +163,7 @@ def choose(
     embed: Callable[[Sequence[str]], Tensor],
     cap: int,
     banned: Container[str] = (),  # concepts of the bank that no class may use
+    tuning: Tuning = TUNING,
 ) -> Candidates:
     "Filter each class's phrases, merge repeats within the task and with the bank, and apply the cap."
     own = {label: phrases.by_class.get(label, []) for label in classes.labels}
@@ -183,7 +184,7 @@ def choose(
         chosen: list[str] = []
         before = len(found.new)
         for text in (offered[i] for i in order.tolist()):
-            only_new = few and len(chosen) >= min(cap, _SHARED_CAP)
+            only_new = few and len(chosen) >= min(cap, tuning.shared_phrases)
             if len(chosen) == most or (only_new and len(found.new) > before):
                 break  # the rest are not worth recording
             if fault := _fault(text, label, shown=shown[text], taken=len(chosen), cap=cap):

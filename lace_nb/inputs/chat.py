@@ -86,9 +86,8 @@ def _client(address: _Address, timeout: float, retries: int) -> Any:
     if not re.fullmatch(r"[ -~]*", _key()):
         raise LaceError("$OPENAI_API_KEY holds a line break or a character that no key has; set it again")
     limits = openai.Timeout(timeout, connect=min(timeout, 10))
-    return openai.OpenAI(
-        base_url=address.url, default_query=address.query, api_key=_key() or "none", timeout=limits, max_retries=retries
-    )
+    where: dict[str, Any] = {"base_url": address.url, "default_query": address.query}
+    return openai.OpenAI(api_key=_key() or "none", timeout=limits, max_retries=retries, **where)
 
 # %% ../../nbs/5_internals/3_inputs/16_chat.ipynb #65f04fc6
 @contextmanager
@@ -124,9 +123,8 @@ _REMEDIES = {
 }
 
 # %% ../../nbs/5_internals/3_inputs/16_chat.ipynb #43abeabc
-_PROSE = re.compile(
-    r"(?:\s|\*\*(?=\w))*(?:[^\W\d][^\n]*[.:?!]\W*(?:\n|$)|(?:[^\W\d]\S* +){8})"
-)  # a sentence, where a list should begin
+# A sentence, where a list should begin.
+_PROSE = re.compile(r"(?:\s|\*\*(?=\w))*(?:[^\W\d][^\n]*[.:?!]\W*(?:\n|$)|(?:[^\W\d]\S* +){8})")
 
 
 class Endpoint:
@@ -188,9 +186,8 @@ def _load(location: str, device: torch.device) -> tuple[Any, Any]:
         if not tokenizer.chat_template:
             raise LaceError(f"{location!r} has no chat template; use a model that is tuned to follow instructions")
         dtype = torch.float32 if device.type == "cpu" else "auto"
-        model, report = transformers.AutoModelForCausalLM.from_pretrained(
-            location, trust_remote_code=False, dtype=dtype, output_loading_info=True
-        )
+        load = transformers.AutoModelForCausalLM.from_pretrained
+        model, report = load(location, trust_remote_code=False, dtype=dtype, output_loading_info=True)
         if report["missing_keys"]:
             raise LaceError(f"{location!r} lacks some of its weights; download it again")
         return tokenizer, model.to(device).eval()
@@ -227,9 +224,8 @@ class LocalChat:
 
     def reply(self, messages: list[dict[str, str]], *, tokens: int, attempt: int = 0) -> Reply:
         tokenizer, model = self._parts
-        prompt = tokenizer.apply_chat_template(
-            messages, add_generation_prompt=True, enable_thinking=False, return_dict=True, return_tensors="pt"
-        )
+        options = {"add_generation_prompt": True, "enable_thinking": False, "return_dict": True}
+        prompt = tokenizer.apply_chat_template(messages, return_tensors="pt", **options)
         start = time.time()
         new = _generate(model, prompt, tokens=tokens, attempt=attempt, seconds=self._timeout)
         ends = model.generation_config.eos_token_id

@@ -97,10 +97,8 @@ def read_rows(path: PathLike, names: Sequence[str] = ()) -> list[Row]:
         lowest = [len(row) > 1 for row in top if row][-1:]  # in a tie: a title's comma does not reach the last row
         return max((len(named(row, names)) for row in top), default=0), max(widths.values(), default=0), lowest
 
-    reader, rows = (
-        csv.reader(io.StringIO(text + "\n\x04"), delimiter=max(",\t;|", key=merit), skipinitialspace=True),
-        [],
-    )
+    separator = max(",\t;|", key=merit)
+    reader, rows = csv.reader(io.StringIO(text + "\n\x04"), delimiter=separator, skipinitialspace=True), []
     try:
         for row in reader:
             if any(cells := [*map(_cell, row)]) and (not cells[0].startswith("#") or any(cells[1:])):

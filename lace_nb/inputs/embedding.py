@@ -101,11 +101,8 @@ class Embedder:
             key = cache_key(self.encoder.fingerprint, _IMAGE, *parts)
             if (known := self._recall(key)) is not None:
                 return key, known, None
-            picture = (
-                decode(content, f"image {row}" if isinstance(image, bytes) else str(image), least)
-                if isinstance(content, bytes)
-                else content
-            )
+            name = f"image {row}" if isinstance(image, bytes) else str(image)
+            picture = decode(content, name, least) if isinstance(content, bytes) else content
         except LaceError as error:
             return str(error)
         with self._first_use:  # one thread loads the preprocessing, and the others wait for it
@@ -142,9 +139,8 @@ class Embedder:
             if batch and (len(batch) >= self.batch_size or i == len(images) - 1):
                 done |= self._encode(batch, lambda part: self.encoder.embed_images(torch.stack(part)))
                 batch = {}
-        return Embedded(
-            torch.stack([done[key] for key in keys.values()]) if keys else torch.empty(0, 0), [*keys], problems
-        )
+        x = torch.stack([done[key] for key in keys.values()]) if keys else torch.empty(0, 0)
+        return Embedded(x, [*keys], problems)
 
     def texts(self, phrases: Sequence[str], template: str = "{}") -> Tensor:
         "Embed each phrase inside `template`. A phrase that the encoder cuts short gets a warning."

@@ -94,10 +94,8 @@ def dataset_parts(data: Any, split: str, labelled: bool) -> tuple[int, Callable[
         names = dict(enumerate(getattr(data.features[columns[0]], "names", []))) if labelled else {}
         labels = [names.get(value) if names else value for value in files[columns[0]]] if labelled else None
         return len(data), lambda row: files[row][images[0]], labels
-    items, base = (
-        getattr(data, "samples", data),
-        getattr(data, "dataset", data),
-    )  # ImageFolder's paths; a Subset's whole
+    items = getattr(data, "samples", data)  # an ImageFolder's paths
+    base = getattr(data, "dataset", data)  # a Subset's whole
     classes = getattr(base, "classes", None)
 
     def part(row: int, place: int) -> Any:

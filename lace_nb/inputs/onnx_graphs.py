@@ -55,9 +55,8 @@ def to_onnx(module: nn.Module, example: Tensor, names: Sequence[str], *, int8: b
         if type(part) is nn.Linear:
             module.set_submodule(name, _PerToken(part))
     options: dict[str, Any] = {"input_names": names[:1], "output_names": names[1:], "dynamic_shapes": ({0: "n"},)}
-    program = torch.onnx.export(
-        module, (torch.stack([example] * 2),), dynamo=True, opset_version=20, verbose=False, **options
-    )
+    batch = torch.stack([example] * 2)
+    program = torch.onnx.export(module, (batch,), dynamo=True, opset_version=20, verbose=False, **options)
     assert program is not None
     graph = program.model_proto
     del graph.graph.value_info[:]

@@ -60,14 +60,9 @@ def concept_table(pack: Pack, phrases: Phrases, embedder: Embedder, settings: Se
         )
         by_class = choose(phrases, evidence, {}, embed, settings.candidates_per_class).by_class
     index: dict[str, int] = {}
-    pairs = [
-        (index.setdefault(t, len(index)), c) for c, name in enumerate(classes) for t in dict.fromkeys(by_class[name])
-    ]
-    return {
-        "concept_texts": np.array([*index]),
-        "concept_x": embed([*index]).numpy(),
-        "concept_class": np.array(pairs, np.int32),
-    }
+    pairs = [(index.setdefault(t, len(index)), c) for c, name in enumerate(classes) for t in by_class[name]]
+    texts, links = list(index), np.array(list(dict.fromkeys(pairs)), np.int32)
+    return {"concept_texts": np.array(texts), "concept_x": embed(texts).numpy(), "concept_class": links}
 
 # %% ../../nbs/5_internals/3_inputs/18_pack_building.ipynb #661a3f6f
 def build_pack(

@@ -63,9 +63,7 @@ def own_device(device: str) -> str:
 def _interleaved(shares: Sequence[Embedded]) -> Embedded:
     "One result from each rank's, in the order of the input."
     size = len(shares)
-    rows = torch.tensor(
-        [rank + size * row for rank, share in enumerate(shares) for row in share.rows], dtype=torch.long
-    )
+    rows = torch.tensor([rank + size * row for rank, share in enumerate(shares) for row in share.rows]).long()
     problems = {rank + size * row: why for rank, share in enumerate(shares) for row, why in share.problems.items()}
     x = torch.cat([share.x for share in shares if share.rows] or [shares[0].x])
     return Embedded(x[rows.argsort()], sorted(rows.tolist()), dict(sorted(problems.items())))

@@ -14,6 +14,7 @@ from typing import Self
 import torch
 from torch import Tensor
 
+from .._base.settings import UNFAMILIAR
 from .._base.tuning import TUNING, Tuning
 
 # %% ../../nbs/2_beyond/09_confidence.ipynb #3954317e
@@ -68,7 +69,7 @@ class Novelty:
         "The novelty score, (n,), from the looks' logits, (n, L), and the distance to the nearest mean, (n,)."
         progress = (logits - logits.mean(1, keepdim=True) - self.base) / self.rise
         unusual = self.unusual(distance)
-        return tuning.distance * unusual + tuning.far_distance * (unusual - tuning.far).relu() - progress.amax(1)
+        return tuning.distance * unusual + tuning.far_distance * (unusual - UNFAMILIAR).relu() - progress.amax(1)
 
 # %% ../../nbs/2_beyond/09_confidence.ipynb #f5c791c7
 _RANGE, _BINS = 3.0, 600  # the saved histogram's range either side of zero, and its bins

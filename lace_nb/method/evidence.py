@@ -94,6 +94,9 @@ class Examples:
     counts: Tensor  # (m,)
 
 
+_UNIT = 0.25  # a convention: the share that one unit of taught evidence stands for
+
+
 def taught(
     untaught: Detectors, examples: Mapping[int, Examples], photos: Statistics, tuning: Tuning = TUNING
 ) -> Detectors:
@@ -104,9 +107,9 @@ def taught(
     for j, known in examples.items():
         x = known.means - centre
         missed = known.shares - 0.5 - slope * (known.means @ directions[j] + offsets[j])
-        noise = tuning.share_noise + tuning.photo_noise / known.counts
-        alpha = torch.linalg.solve(tuning.base_rate + x @ x.T / total + torch.diag(noise), missed)
+        noise = tuning.share_noise + 0.5 / known.counts  # a mean of few photos is less sure
+        alpha = torch.linalg.solve(1 + x @ x.T / total + torch.diag(noise), missed)
         change = alpha @ x / total
-        directions[j] = (slope * directions[j] + change) / tuning.taught_unit
-        offsets[j] = (slope * offsets[j] + tuning.base_rate * alpha.sum() - change @ centre) / tuning.taught_unit
+        directions[j] = (slope * directions[j] + change) / _UNIT
+        offsets[j] = (slope * offsets[j] + alpha.sum() - change @ centre) / _UNIT
     return Detectors(directions, offsets)

@@ -112,22 +112,13 @@ def geometry(statistics: Statistics) -> Geometry:
     return Geometry(centre, axes, variances, level, means @ axes)
 
 # %% ../../nbs/2_beyond/03_lda.ipynb #4b44cedd
-# Tuned. Agreement is counted in standard deviations of a chance cosine.
-_BEYOND_CHANCE = 4  # standard errors by which the mean agreement must pass zero
-_DOUBTED, _TRUSTED = 1, 3  # one name's trust rises from 0 to 1 between these
-_MOST, _NEARLY_ALL = 0.8, 0.9  # between these mean trusts, the other names come to be trusted too
-
-
-def _ramp(value: Tensor, low: float, high: float) -> Tensor:
-    return ((value - low) / (high - low)).clamp(0, 1)
+_BEYOND_CHANCE = 4  # a convention: the standard errors by which the mean agreement must pass zero
 
 
 def trust(means: Tensor, names: Tensor) -> Tensor:
-    "From 0 to 1 for each class, given centred means and centred name embeddings."
-    agreement = torch.cosine_similarity(means, names, dim=1) * math.sqrt(means.shape[1])
-    overall = (agreement.mean() - _BEYOND_CHANCE / math.sqrt(len(means))).clamp(0, 1)
-    each = _ramp(agreement, _DOUBTED, _TRUSTED)
-    return overall * each.maximum(_ramp(each.mean(), _MOST, _NEARLY_ALL))
+    "From 0 to 1, given centred means and centred name embeddings, (C, d) each."
+    agreement = torch.cosine_similarity(means, names, dim=1) * math.sqrt(means.shape[1])  # 0 ± 1 by chance
+    return (agreement.mean() - _BEYOND_CHANCE / math.sqrt(len(means))).clamp(0, 1)
 
 # %% ../../nbs/2_beyond/03_lda.ipynb #92aad4ac
 @dataclass(frozen=True)
@@ -189,12 +180,10 @@ def _blend(g: Geometry, statistics: Statistics, names: Tensor, a: float, name_we
     noise = theta * (g.variances / g.shrunk(a)).sum() / statistics.counts * (1 - 1 / len(means))
     signal = (means.square().sum(1) - noise).mean().clamp(min=1)
 
-    trusted = trust(g.means, names)
-    shares = trusted / trusted.sum().clamp(min=1e-6)
-    overlap = shares @ (tau * means).sum(1)
-    length = shares @ tau.square().sum(1)
+    overlap = (tau * means).sum(1).mean()
+    length = tau.square().sum(1).mean()
     slope = (overlap / length.clamp(min=1e-12)).clamp(min=0)
-    pull = name_weight / statistics.counts * trusted * slope
+    pull = name_weight / statistics.counts * trust(g.means, names) * slope
 
     rho = (signal + pull * overlap) / (signal + noise + 2 * pull * overlap + pull**2 * length)
     return _Blend(means, pull[:, None] * tau, rho, noise, theta)
@@ -226,8 +215,8 @@ def _estimated_risk(blend: _Blend, variances: Tensor) -> Tensor:
     return _risk(margins, margin_variances.masked_fill(own, 0))
 
 # %% ../../nbs/2_beyond/03_lda.ipynb #b40922a6
-SHRINKAGES, NAME_WEIGHTS = (0.3, 0.5, 0.7, 0.9), (0, 4, 8, 16, 32, 64)  # tuned: the grid
-_ONE_SHOT = 1.0, 16  # tuned: the pair for one image a class
+SHRINKAGES, NAME_WEIGHTS = (0.3, 0.5, 0.7, 0.9), (0, 4, 8, 16, 32, 64)  # the grid that is searched
+_ONE_SHOT = 1.0, 16  # with nothing to search by: the sphere, and the grid's middle
 
 
 def discriminant(statistics: Statistics, class_x: Tensor) -> Discriminant:

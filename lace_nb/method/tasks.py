@@ -19,6 +19,7 @@ from .._base.errors import LaceError, listing
 from .._base.settings import Settings
 from .._base.streams import Rows
 from .._base.tensors import spread
+from .._base.tuning import TUNING, Tuning
 from ..cv import Curve
 from .bottleneck import Bottleneck
 from .lda import Statistics
@@ -39,9 +40,8 @@ class Concepts:
     def only(self, rows: Tensor) -> "Concepts":
         "Just the concepts with these indices."
         masks = self.proposed[rows], self.banned[rows], self.erased[rows]
-        return Concepts(
-            self.text[rows], self.text_mean, self.directions[rows], *masks, lambda some: self.evidence(rows[some])
-        )
+        texts = self.text[rows], self.text_mean, self.directions[rows]
+        return Concepts(*texts, *masks, lambda some: self.evidence(rows[some]))
 
 # %% ../../nbs/2_beyond/12_recipes.ipynb #85f04d53
 @dataclass(frozen=True)
@@ -54,6 +54,7 @@ class Task:
     statistics: Statistics  # of all images so far, these included
     concepts: Concepts
     seed: int
+    tuning: Tuning = TUNING
 
 # %% ../../nbs/2_beyond/12_recipes.ipynb #45002f95
 @dataclass(frozen=True)
@@ -65,6 +66,7 @@ class Revision:
     statistics: Statistics
     concepts: Concepts
     changed: Tensor  # (C,) true for the classes that it bears on
+    tuning: Tuning = TUNING
 
 # %% ../../nbs/2_beyond/12_recipes.ipynb #6beb048a
 @dataclass(frozen=True)
@@ -99,7 +101,7 @@ class Recipe(ABC):
                 "the compact recipe can add images to one"
             )
 
-    def looks(self, x: Rows, y: Tensor, owners: list[int], most: int) -> tuple[Tensor, list[int]]:
+    def looks(self, x: Rows, y: Tensor, owners: list[int], most: int, tuning: Tuning) -> tuple[Tensor, list[int]]:
         "Each row's look, and every look's class, given the rows' classes `y` and the known looks' `owners`."
         new, place = y.unique(return_inverse=True)
         return len(owners) + place, owners + new.tolist()

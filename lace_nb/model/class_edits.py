@@ -29,12 +29,8 @@ def remove_class(model: Model, label: str) -> Model:
         raise LaceError(f"{model.names[gone]!r} is the model's only class")
     lessons = [replace(lesson, classes=_without(lesson.classes, gone)) for lesson in model.lessons]
     stay = [i for i, look in enumerate(model.looks) if look.owner != gone]
-    new = replace(
-        model,
-        names=_without(model.names, gone),
-        looks=[model.looks[i] for i in stay],
-        lessons=[lesson for lesson in lessons if lesson.classes or lesson.counts],
-    )
+    lessons = [lesson for lesson in lessons if lesson.classes or lesson.counts]
+    new = replace(model, names=_without(model.names, gone), looks=[model.looks[i] for i in stay], lessons=lessons)
     return revised(model, new, Edit("remove", None, model.names[gone], len(model.history)), stay=stay)
 
 
@@ -55,21 +51,11 @@ def _relabelled(model: Model, names: Mapping[str, str]) -> Model:
     def report(r: TaskReport) -> TaskReport:
         records = [replace(record, classes=each(record.classes)) for record in r.records]
         alike = {c: one(other) for c, other in keys(r.alike).items() if c != one(other)}
-        return replace(
-            r,
-            classes=each(r.classes),
-            added_to=each(r.added_to),
-            records=records,
-            reasons=keys(r.reasons),
-            looks=keys(r.looks),
-            alike=alike,
-        )
+        r = replace(r, classes=each(r.classes), added_to=each(r.added_to), records=records, alike=alike)
+        return replace(r, reasons=keys(r.reasons), looks=keys(r.looks))
 
-    return replace(
-        model,
-        history=[report(r) for r in model.history],
-        edits=[replace(edit, label=edit.label and one(edit.label), effects=keys(edit.effects)) for edit in model.edits],
-    )
+    edits = [replace(edit, label=edit.label and one(edit.label), effects=keys(edit.effects)) for edit in model.edits]
+    return replace(model, history=[report(r) for r in model.history], edits=edits)
 
 # %% ../../nbs/5_internals/4_model/19_class_edits.ipynb #323025ab
 def rename_class(model: Model, label: str, name: str) -> Model:
@@ -95,12 +81,9 @@ def merge_classes(model: Model, label: str, into: str) -> Model:
         return {owner: shares[gone]} | _without(shares, gone) if gone in shares else shares
 
     bans = model.bans_of(owner)
-    new = replace(
-        _relabelled(model, {old: into}),
-        names=_without(model.names, gone),
-        looks=[replace(one, owner=owner, bans=bans | one.bans) if one.owner == gone else one for one in model.looks],
-        lessons=[replace(lesson, classes=moved(lesson.classes)) for lesson in model.lessons],
-    )
+    looks = [replace(one, owner=owner, bans=bans | one.bans) if one.owner == gone else one for one in model.looks]
+    lessons = [replace(lesson, classes=moved(lesson.classes)) for lesson in model.lessons]
+    new = replace(_relabelled(model, {old: into}), names=_without(model.names, gone), looks=looks, lessons=lessons)
     return revised(model, new, Edit("merge", None, into, len(model.history), detail=old))
 
 
@@ -142,18 +125,16 @@ def unlearn(model: Model, x: Tensor, labels: Sequence[str] | None, names: Sequen
         untraced = labels is None and not all(look.traced for look in model.looks)
         message = f"{len(strangers)} image(s) were not learned in this form: {listing(strangers, most=3)}"
         if not rows:
-            raise LaceError(
-                message + ". The model has no record of some of its photos; name the class to insist" * untraced
-            )
+            remedy = ". The model has no record of some of its photos; name the class to insist"
+            raise LaceError(message + remedy if untraced else message)
         warn(f"{message}; left out")
     traced = sorted(set(rows) & set(vouched))
     if len(traced) < len(rows):
         warn(f"the model has no record of {len(rows) - len(traced)} of these; if it never learned them, undo this")
     new = replace(model, state=state)
     if traced:
-        new = replace(
-            new, ledger=new.ledger.changed(digests[traced], [new.looks[looks[row]].mark for row in traced], -1)
-        )
+        marks = [new.looks[looks[row]].mark for row in traced]
+        new = replace(new, ledger=new.ledger.changed(digests[traced], marks, -1))
     counts = state.statistics.counts.tolist()
     stay = [i for i, count in enumerate(counts) if count > 0]
     if emptied := set(model.classes) - {model.labels[i] for i in stay}:

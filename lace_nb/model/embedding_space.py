@@ -168,9 +168,7 @@ class EmbeddingSpace:
 # %% ../../nbs/5_internals/4_model/07_embedding_space.ipynb #4cd7c61a
 def _same_width(width: int, expected: int, whose: str) -> None:
     if width != expected:
-        raise LaceError(
-            f"these embeddings have width {width} and {whose} have {expected}; they come from another encoder"
-        )
+        raise LaceError(f"these embeddings have width {width} and {whose} have {expected}; is it another encoder?")
 
 # %% ../../nbs/5_internals/4_model/07_embedding_space.ipynb #7ec4e632
 def from_vocabulary(space: EmbeddingSpace, classes: list[str], photos: Source | None) -> dict[str, list[str]]:

@@ -143,14 +143,9 @@ def evaluate(classifier: Classifier, source: Source, found: Embedded, truth: pd.
     x, y, rows = of_known_classes(classifier, source, found)
     probability, predicted = classifier.probabilities(x).max(1)
     paths, labels = [source.names[row] for row in rows], [classifier.classes[c] for c in y.tolist()]
-    columns = {
-        "path": paths,
-        "label": labels,
-        "predicted": [classifier.classes[c] for c in predicted.tolist()],
-        "probability": probability.tolist(),
-    }
+    guesses = [classifier.classes[c] for c in predicted.tolist()]
+    columns = {"path": paths, "label": labels, "predicted": guesses, "probability": probability.tolist()}
     causes = {"could not be read": len(found.problems), "are of classes not learned": len(found.rows) - len(rows)}
     table, verdict = pd.DataFrame(columns, index=rows), judge(classifier, x, paths, labels, truth)
-    return Evaluation(
-        table, audit(classifier, x, y), verdict, {why: n for why, n in causes.items() if n}, understood(source)
-    )
+    left_out = {why: n for why, n in causes.items() if n}
+    return Evaluation(table, audit(classifier, x, y), verdict, left_out, understood(source))

@@ -46,9 +46,7 @@ class TaskReport:
     reasons: dict[str, dict[str, float]] = field(default_factory=dict)  # each class's seven largest weights, to a tenth
     looks: dict[str, int] = field(default_factory=dict)  # how many each of its classes has afterwards, if several
     repeats: int = 0  # images that it had seen already, and left out
-    alike: dict[str, str] = field(
-        default_factory=dict
-    )  # each new class that is hard to tell from another, and that one
+    alike: dict[str, str] = field(default_factory=dict)  # each new class that is like another, and that one
     added_to: list[str] = field(default_factory=list)  # those of its classes that the model had already
     # Images that may be mislabelled, the most doubtful first, each with its label and the class that it looks like.
     # A model saves nothing about single images, so this is empty after loading.
@@ -112,9 +110,8 @@ def describe(report: TaskReport, most: int | None = None) -> str:
         return f"Learned nothing new: all {r.repeats} images are repeats."
     left_out = [f"{count} {why}" for count, why in [(r.skipped, "skipped"), (r.repeats, "repeats left out")] if count]
     new = [label for label in r.classes if label not in r.added_to]
-    did = " and ".join(
-        f"{verb} {listing(labels)}" for verb, labels in [("learned", new), ("added to", r.added_to)] if labels
-    )
+    deeds = [("learned", new), ("added to", r.added_to)]
+    did = " and ".join(f"{verb} {listing(labels)}" for verb, labels in deeds if labels)
     lines = [
         *filter(None, [r.read]),
         f"Task {r.number}: {did} from {r.images} images" + f" ({', '.join(left_out)})" * bool(left_out) + ".",

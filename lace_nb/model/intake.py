@@ -92,12 +92,10 @@ def _check_additions(model: Model, x: Rows, labels: Sequence[str]) -> None:
 
 def _unheard(model: Model, phrases: Phrases, labels: set[str]) -> Phrases:
     "The phrases for the classes `labels` that no earlier task has considered for them."
-    heard = {
-        (c, r.concept) for task in model.history if labels & set(task.classes) for r in task.records for c in r.classes
-    }
-    return replace(
-        phrases, by_class={c: [t for t in phrases.by_class.get(c, []) if (c, t) not in heard] for c in labels}
-    )
+    tasks = [task for task in model.history if labels & set(task.classes)]
+    heard = {(c, record.concept) for task in tasks for record in task.records for c in record.classes}
+    unheard = {c: [text for text in phrases.by_class.get(c, []) if (c, text) not in heard] for c in labels}
+    return replace(phrases, by_class=unheard)
 
 # %% ../../nbs/5_internals/4_model/21_intake.ipynb #407af224
 def _as_known(model: Model, labels: Sequence[str]) -> list[str]:
@@ -139,9 +137,8 @@ def learn_from(space: EmbeddingSpace, source: Source, concepts: Any, strict: boo
         report = model.history[-1]
     else:
         model = before
-        report = TaskReport(
-            len(model.history), [], 0, photos.skipped, [], None, len(model.concepts), repeats=photos.repeats
-        )
+        tasks, bank = len(model.history), len(model.concepts)
+        report = TaskReport(tasks, [], 0, photos.skipped, [], None, bank, repeats=photos.repeats)
 
     known = set(classes) & set(before.classes)
     if known and not isinstance(proposer, Vocabulary):

@@ -61,7 +61,7 @@ def learn_task(before: Model, photos: Photos, phrases: Phrases, embed: _Embed) -
     text = torch.cat([recipe.bottleneck.text, *(row[None] for row in candidates.new.values())])
     text_mean = recipe.bottleneck.text_mean if known else text.mean(0)
     concepts = in_play(model, before.concepts + new, text, text_mean, statistics)
-    task = Task(photos.x, y, class_x, statistics, concepts, before.settings.seed + len(before.history))
+    task = Task(photos.x, y, class_x, statistics, concepts, before.settings.seed + len(before.history), model.tuning)
     outcome = recipe.learn(task, before.settings)
 
     bank = before.concepts + [new[j] for j in outcome.kept]
@@ -84,7 +84,7 @@ def _with_looks(model: Model, recipe: Recipe, photos: Photos) -> tuple[Model, Te
     y = torch.tensor([column[label] for label in photos.labels], device=recipe.class_x.device)
 
     spare = max(0, MAX_CLASSES - len(model.looks) - len(new)) // len(set(photos.labels))
-    y, owners = recipe.looks(photos.x, y, model.owners, min(model.settings.looks, 1 + spare))
+    y, owners = recipe.looks(photos.x, y, model.owners, min(model.settings.looks, 1 + spare), model.tuning)
     identities = list(names)
     opened = [Look(identities[c], [], model.bans_of(identities[c]), traced=True) for c in owners[len(model.looks) :]]
     return replace(model, names=names, looks=model.looks + opened), y
@@ -114,7 +114,7 @@ def _candidates(
 
     arrivals = NewClasses(labels, means, class_x[known:], x, evidence if recipe.uses_evidence else None)
     offered, cap = replace(phrases, by_class=offers), model.settings.candidates_per_class
-    return choose(offered, arrivals, bank, lambda texts: embed(texts, "concept"), cap, set(model.bans))
+    return choose(offered, arrivals, bank, lambda texts: embed(texts, "concept"), cap, set(model.bans), model.tuning)
 
 # %% ../../nbs/5_internals/4_model/15_learning.ipynb #bec7f88b
 def _check_lists(

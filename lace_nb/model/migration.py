@@ -17,17 +17,16 @@ def _from_1(manifest: dict[str, Any], tensors: dict[str, Tensor]) -> tuple[dict[
     erases = manifest["settings"]["recipe"] == "compact"
     edits = [edit | {"erase": erases and edit["action"] == "ban"} for edit in manifest["edits"]]
     before = [dict[str, Any](), *(task["reasons"] for task in manifest["history"])]
-    history = [
-        task | {"reasons": dict.fromkeys(old) | task["reasons"]} for old, task in zip(before, manifest["history"])
-    ]
+    pairs = zip(before, manifest["history"])
+    history = [task | {"reasons": dict.fromkeys(old) | task["reasons"]} for old, task in pairs]
     manifest = manifest | {"looks": looks, "lessons": [], "edits": edits, "history": history, "calibrated_classes": 0}
     empty = {"calibration.losses": torch.zeros(4, 71), "calibration.histogram": torch.zeros(600)}
     return manifest, tensors | empty | {"ledger": torch.zeros(0, dtype=torch.uint8)}
 
 # %% ../../nbs/5_internals/4_model/23_migration.ipynb #b92e5ada
 _TUNING_OF_2 = {"neighbours": 7, "neighbour_share": 0.5, "threshold": 0.8, "vividness": 0.3}
-_TUNING_OF_2 |= {"base_rate": 1.0, "share_noise": 0.05, "photo_noise": 0.5, "untaught_slope": 0.05, "taught_unit": 0.25}
-_TUNING_OF_2 |= {"temperature_prior": 0.25, "power_prior": 5.0, "distance": 0.025, "far": 2.0, "far_distance": 0.3}
+_TUNING_OF_2 |= {"share_noise": 0.05, "untaught_slope": 0.05, "temperature_prior": 0.25, "power_prior": 5.0}
+_TUNING_OF_2 |= {"distance": 0.025, "far_distance": 0.3}
 
 
 def _bans(edits: list[dict[str, Any]], label: str | None) -> dict[str, bool]:
@@ -66,12 +65,9 @@ def _tensors_from_2(manifest: dict[str, Any], old: dict[str, Tensor]) -> dict[st
         state["fitted"] = memory.pop("fitted", memory["counts"].sum())
     else:
         state["scale"], distances = memory["scale"], manifest["reach"]
-        memory = {
-            "counts": torch.ones(looks),
-            "means": memory["prototypes"],
-            "scatter": 2.2 * distances["squares"] / width * torch.eye(width),
-            "degrees": torch.tensor(float(distances["count"])),
-        }
+        memory = {"counts": torch.ones(looks), "means": memory["prototypes"]}
+        memory["scatter"] = 2.2 * distances["squares"] / width * torch.eye(width)
+        memory["degrees"] = torch.tensor(float(distances["count"]))
     state |= {f"statistics.{name}": value for name, value in memory.items()}
     return old | {f"state.{name}": value for name, value in state.items()}
 

@@ -70,10 +70,7 @@ def export(space: EmbeddingSpace, file: Path, int8: bool) -> None:
     whole = _Whole(scale, offset, tower, _Decider(classifier))
     example = torch.zeros(framing.side, framing.side, 3).byte()
     graph = to_onnx(whole, example, ["photos", *OUTPUTS], int8=int8 or encoder.name.startswith(INT8))
-    about = {
-        "format": EXPORT_FORMAT,
-        "framing": asdict(framing),
-        "least_pixels": getattr(encoder, "least_pixels", None),
-    }
+    least = getattr(encoder, "least_pixels", None)
+    about = {"format": EXPORT_FORMAT, "framing": asdict(framing), "least_pixels": least}
     graph.metadata_props.add(key="lace", value=json.dumps(about | vars(classifier.head)))
     write_file(file, graph.SerializeToString())

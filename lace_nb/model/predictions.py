@@ -29,9 +29,7 @@ def check_reject(reject: float | None, knows_strangers: bool) -> None:
     if reject is not None and (not isinstance(reject, Real) or not 0 <= reject < 1):
         raise LaceError(f"reject is the share of known photos that may be rejected, such as 0.05; got {reject!r}")
     if reject and not knows_strangers:
-        raise LaceError(
-            "the model has too few photos to tell what is unknown; learn more photos of its classes, or calibrate it"
-        )
+        raise LaceError("the model has too few photos to tell what is unknown; learn more of them, or calibrate it")
 
 
 def decisions(
@@ -52,15 +50,9 @@ def decisions(
         return {"label": best, "probability": probability}
     values, (runner_up, second) = strangeness(), top()
     unknown = (values > (NormalDist().inv_cdf(1 - reject) if reject else np.inf)).tolist()
-    return {
-        "label": [None if rejected else label for label, rejected in zip(best, unknown)],
-        "probability": probability,
-        "unknown": unknown,
-        "best": best,
-        "runner_up": runner_up,
-        "runner_up_probability": second,
-        "strangeness": values.tolist(),
-    }
+    labels = [None if rejected else label for label, rejected in zip(best, unknown)]
+    columns: dict[str, list[Any]] = {"label": labels, "probability": probability, "unknown": unknown, "best": best}
+    return columns | {"runner_up": runner_up, "runner_up_probability": second, "strangeness": values.tolist()}
 
 
 def _filled(measure: Callable[["Tensor"], "Tensor"], found: "Embedded", count: int) -> NDArray[np.float32]:

@@ -53,9 +53,8 @@ class Profile:
         bars(ax, texts, [look.weights[text] for _, look, text in rows], colours)
         for place in (place for place in range(1, len(rows)) if rows[place][0] != rows[place - 1][0]):
             ax.axhline(place - 0.5, color=GREY, linewidth=0.6)
-        ax.set_title(
-            plain(self._heading(top) + f", {len(parts)} shown" * (len(parts) < len(self.looks)), 52), fontsize=10
-        )
+        shown = f", {len(parts)} shown" if len(parts) < len(self.looks) else ""
+        ax.set_title(plain(self._heading(top) + shown, 52), fontsize=10)
         ax.set_xlabel("weight")
         return figure
 
@@ -71,9 +70,8 @@ class Profile:
         lines = [self._heading(7), "  weight  typical"]
         for i, look in enumerate(self.looks or [self], 1):
             lines += [f"look {i}, {look.share:.0%} of its photos"] * bool(self.looks)
-            lines += [
-                f"{look.weights[t]:+8.2f}{look.typical[t]:+9.2f}  {look._marked(t)}" for t in list(look.weights)[:7]
-            ]
+            for text in list(look.weights)[:7]:
+                lines.append(f"{look.weights[text]:+8.2f}{look.typical[text]:+9.2f}  {look._marked(text)}")
         return "\n".join(lines)
 
     def _repr_html_(self) -> str:
@@ -96,16 +94,9 @@ def profile(classifier: Classifier, label: str) -> Profile:
         weights, values, flags = weight.tolist(), typical.tolist(), shown.tolist()
         heaviest_first = weight.abs().argsort(descending=True, stable=True).tolist()
         used = {classifier.concepts[j]: j for j in heaviest_first if weights[j]}
-        by_concept = [{text: column[j] for text, j in used.items()} for column in (weights, values)]
-        return Profile(
-            classifier.classes[c],
-            by_concept[0],
-            by_concept[1],
-            float(bias),
-            [t for t, j in used.items() if flags[j]],
-            [],
-            share,
-        )
+        weighed, scored = ({text: column[j] for text, j in used.items()} for column in (weights, values))
+        visible = [text for text, j in used.items() if flags[j]]
+        return Profile(classifier.classes[c], weighed, scored, float(bias), visible, [], share)
 
     looks = [made(linear.weight[:, i], linear.bias[i], *rest) for i, *rest in zip(own, scores, seen, shares.tolist())]
     if len(looks) == 1:
@@ -185,9 +176,8 @@ def view_concept(model: Model, concept: str, gallery: Gallery | None, count: int
         ]
     aligned, text = float(alignment(bottleneck, x)[j]) if len(x) > 2 else None, model.concepts[j]
     confirmed = float((classifier.evidence(spoken_for)[:, j] > 0).float().mean()) if len(spoken_for) else None
-    return ConceptView(
-        text, *origins(model)[text], {label: w for label, w in weights if w}, aligned, ends[0], ends[1], confirmed
-    )
+    users = {label: weight for label, weight in weights if weight}
+    return ConceptView(text, *origins(model)[text], users, aligned, ends[0], ends[1], confirmed)
 
 # %% ../../nbs/5_internals/4_model/09_profiles.ipynb #806a22e3
 def _plot_concept(view: ConceptView, ax: "Axes | None") -> "Figure":

@@ -21,17 +21,9 @@ from filelock import FileLock
 
 from .._base.errors import LaceError, listing, warn
 from .._base.files import write_file
+from . import model_files
 from .class_edits import without_removed_names
-from lace_nb.model.model_files import (
-    DamageError,
-    Manifest,
-    checksum,
-    deserialise,
-    read_manifest,
-    read_tensors,
-    serialise,
-    tensor_file,
-)
+from .model_files import DamageError, Manifest, checksum, read_manifest, read_tensors, tensor_file
 from .state import Edit, Model
 
 # %% ../../nbs/5_internals/4_model/03_saving.ipynb #5623b9f6
@@ -106,7 +98,7 @@ def load_model(folder: Path, device: torch.device) -> tuple[Model, str]:
     manifest = None
     try:
         manifest = read_manifest(folder / CURRENT)
-        return deserialise(manifest, read_tensors(folder, manifest), device), _identity(manifest)
+        return model_files.deserialise(manifest, read_tensors(folder, manifest), device), _identity(manifest)
     except DamageError as error:
         if manifest is not None and read_manifest(folder / CURRENT) != manifest:  # a writer got in between
             return load_model(folder, device)
@@ -184,7 +176,7 @@ def _sweep(folder: Path, kept: dict[int, Manifest]) -> None:
 # %% ../../nbs/5_internals/4_model/03_saving.ipynb #b6f456c9
 def save_model(model: Model, folder: Path, ancestors: Set[str], *, overwrite: bool = False) -> str:
     "Save `model`, and return the identity of its version."
-    (manifest, tensors), _ = serialise(model), holds_model(folder)
+    (manifest, tensors), _ = model_files.serialise(model), holds_model(folder)
     identity = _identity(manifest)
     with _writing(folder):
         if holds_model(folder) and not overwrite:
@@ -214,9 +206,8 @@ def restore_model(folder: Path, version: int | None = None) -> int:
         number = next((n for n in intact if chain[n].name != CURRENT), None) if version is None else version
         if number is None or number not in intact:
             wanted = "previous version" if version is None else f"version {version}"
-            raise LaceError(
-                f"there is no whole {wanted} in {folder}; it keeps {', '.join(map(str, sorted(intact))) or 'none'}"
-            )
+            kept = ", ".join(map(str, sorted(intact))) or "none"
+            raise LaceError(f"there is no whole {wanted} in {folder}; it keeps {kept}")
         _set_aside(folder, chain, intact)
         _switch(folder, number, intact.pop(number), intact)
     return number
@@ -226,7 +217,7 @@ def purge_model(folder: Path) -> None:
     "Delete every other version and all that was set aside, and the names of removed classes."
     _require_model(folder)
     with _writing(folder):
-        manifest, tensors = serialise(without_removed_names(load_model(folder, torch.device("cpu"))[0]))
+        manifest, tensors = model_files.serialise(without_removed_names(load_model(folder, torch.device("cpu"))[0]))
         number = 1 + max([*_chain(folder), *_copies(folder)])
         write_file(folder / tensor_file(manifest), tensors)
         _switch(folder, number, manifest, {})

@@ -164,11 +164,9 @@ def _examples(model: Model, phrases: Sequence[str], photos: Statistics) -> dict[
         if lesson := lessons.get(content_words(phrase)):
             rows = [column[identity] for identity in lesson.classes]
             shown_and_absent = [1, 0] if lesson.counts else []
-            found[j] = Examples(
-                torch.cat([means[rows], lesson.means]),
-                means.new_tensor([*lesson.classes.values(), *shown_and_absent]),
-                means.new_tensor([math.inf] * len(rows) + lesson.counts),
-            )
+            shown = means.new_tensor([*lesson.classes.values(), *shown_and_absent])
+            counts = means.new_tensor([math.inf] * len(rows) + lesson.counts)
+            found[j] = Examples(torch.cat([means[rows], lesson.means]), shown, counts)
     return found
 
 
@@ -237,9 +235,8 @@ def assembled(
     "`model` with the classifier that its state and these fitted parts make."
     bottleneck, photos = model.learned.bottleneck, model.learned.statistics
     looks = *_owners_and_shares(model, photos), photos.means
-    fitted = Classifier(
-        model.classes, model.concepts, bottleneck, *looks, evidence, novelty, knots, *tempering, model.tuning
-    )
+    parts = *looks, evidence, novelty, knots, *tempering
+    fitted = Classifier(model.classes, model.concepts, bottleneck, *parts, model.tuning)
     return replace(model, fitted=fitted)
 
 
