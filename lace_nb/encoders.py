@@ -28,7 +28,6 @@ from ._base.tensors import resolve_device, unit
 from .inputs.cache import Cache, cache_key
 from .inputs.lean_towers import for_inference, lean, open_clip_texts
 from .inputs.onnx_graphs import has_onnx, to_onnx
-from .inputs.patches import Patches, clip_patches, open_clip_patches, siglip_patches
 
 # %% ../nbs/5_internals/3_inputs/08_encoders.ipynb #9955bf5c
 class Encoder(Protocol):
@@ -124,10 +123,15 @@ class _BuiltIn(ABC):
 
     @cached_property
     def _ready(self) -> Callable[[Tensor], Tensor]:
-        return for_inference(self.image_tower(), self.device)
+        return for_inference(self.image_tower(), self.device, patches=True)
+
+    def embed_tokens(self, pixels: Tensor) -> Tensor:
+        "Each image's embedding and then its patch vectors, if the tower has any, at unit length: (n, 1 + p, d)."
+        tokens = _inferred(self._ready, pixels, self.device)
+        return tokens if tokens.ndim == 3 else tokens[:, None]
 
     def embed_images(self, pixels: Tensor) -> Tensor:
-        return _inferred(self._ready, pixels, self.device)
+        return self.embed_tokens(pixels)[:, 0].clone()
 
 # %% ../nbs/5_internals/3_inputs/08_encoders.ipynb #d5d29ef3
 _TOWERS = {
@@ -254,12 +258,6 @@ class TransformersEncoder(_BuiltIn):
     def prepare(self, image: Image.Image) -> Tensor:
         return self._processor(images=image, return_tensors="pt", input_data_format="channels_last")["pixel_values"][0]
 
-    def embed_patches(self, image: Image.Image) -> Patches:
-        "The patches of the whole of `image`, from one forward pass."
-        model, side = self._tower("image")[0], self._config.vision_config.image_size
-        pixels = self.prepare(image.resize((side, side), Image.Resampling.BICUBIC))[None].to(self.device)
-        return (siglip_patches if self._config.model_type == "siglip" else clip_patches)(model, pixels)
-
     def embed_texts(self, texts: Sequence[str]) -> Tensor:
         # SigLIP reads its embedding off the last position, so it needs the full-length, unmasked padding it learned on.
         padding = "max_length" if self._config.model_type == "siglip" else "longest"
@@ -304,8 +302,11 @@ class Int8Encoder(_BuiltIn):
     def __init__(self, name: str, device: torch.device) -> None:
         self._exact = cast(Any, load_encoder(name, device=device))
         self.name, self.device = INT8 + self._exact.name, device
-        self.prepare, self.embed_patches = self._exact.prepare, self._exact.embed_patches
-        self.embed_texts, self.too_long = self._exact.embed_texts, self._exact.too_long
+        self.prepare, self.embed_texts, self.too_long = (
+            self._exact.prepare,
+            self._exact.embed_texts,
+            self._exact.too_long,
+        )
 
     @cached_property
     def fingerprint(self) -> str:
@@ -323,10 +324,10 @@ class Int8Encoder(_BuiltIn):
             return super()._ready
         import onnxruntime
 
-        if (graph := Cache().get(key := cache_key(self.fingerprint, "graph 1"))) is None:
+        if (graph := Cache().get(key := cache_key(self.fingerprint, "graph 2"))) is None:
             print("Making the encoder's 8-bit tower; this is done once.", file=sys.stderr)
-            example = self.prepare(Image.new("RGB", (64, 64)))
-            graph = to_onnx(lean(self.image_tower()), example, ["pixels", "x"], int8=True).SerializeToString()
+            tower, example = lean(self.image_tower(), patches=True), self.prepare(Image.new("RGB", (64, 64)))
+            graph = to_onnx(tower, example, ["pixels", "x"], int8=True).SerializeToString()
             Cache().put(key, graph)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = torch.get_num_threads()
@@ -401,14 +402,6 @@ class OpenClipEncoder(_BuiltIn):
 
     def image_tower(self) -> nn.Module:
         return self._parts[0].visual
-
-    def embed_patches(self, image: Image.Image) -> Patches:
-        "The patches of the whole of `image`, from one forward pass."
-        tower = self._parts[0].visual
-        if getattr(tower, "pool_type", None) != "tok" or tower.attn_pool is not None:
-            raise LaceError(f"{self.name!r} is not a CLIP vision transformer, so it gives no maps")
-        square = image.resize(tower.image_size[::-1], Image.Resampling.BICUBIC)
-        return open_clip_patches(tower, self.prepare(square)[None].to(self.device))
 
     def embed_texts(self, texts: Sequence[str]) -> Tensor:
         model, _, tokenizer = self._parts

@@ -19,7 +19,7 @@ from PIL import Image
 from ._base.errors import LaceError
 from ._base.files import PathLike
 from .inputs.folders import TABLES, find_images
-from .inputs.framing import Framing
+from .inputs.framing import Framing, Places
 from .inputs.images import ImageLike, open_image, report_problems
 from .inputs.manifests import read_manifest
 from .method.head import EXPORT_FORMAT, Head
@@ -61,7 +61,8 @@ class Exported:
 
     def __init__(self, file: PathLike) -> None:
         self._session = _session(Path(file).expanduser(), self._quick_start)
-        about = json.loads(self._session.get_modelmeta().custom_metadata_map.get("lace", "{}"))
+        metadata = self._session.get_modelmeta().custom_metadata_map
+        about, self._grid = json.loads(metadata.get("lace", "{}")), int(metadata.get("lace_grid", 0))
         if (version := about.pop("format", None)) != EXPORT_FORMAT:
             cause = "is of a newer format; upgrade lace_nb" if version else "was not written by lace export"
             raise LaceError(f"{file} {cause}")
@@ -86,7 +87,7 @@ class Exported:
             else:
                 rows[row] = self._session.run(outputs, {"photos": pixels[None]})
         report_problems(problems, len(photos))
-        blank = [np.full_like(output, np.nan) for output in next(iter(rows.values()))]
+        blank = [np.full(output.shape, np.nan, np.float32) for output in next(iter(rows.values()))]
         return [np.concatenate(parts) for parts in zip(*(rows.get(row, blank) for row in range(len(photos))))]
 
     def predict_proba(self, images: Any, *, strict: bool = False) -> NDArray[np.float32]:
@@ -100,12 +101,16 @@ class Exported:
     def explain(
         self, image: Any, *, versus: str | None = None, scores: Mapping[str, float] | None = None
     ) -> Explanation:
-        "Why one image gets its class. There are no maps."
+        "Why one image gets its class."
         if len(photos := list_photos(image)) != 1:
             raise LaceError(f"explain takes one image; got {len(photos)}")
-        [found], [evidence], [strangeness] = self._run(photos, True, "scores", "evidence", "strangeness")
+        outputs = ["scores", "evidence", "strangeness", *(["places"] if self._grid else [])]
+        found, evidence, strangeness, *best = (rows[0] for rows in self._run(photos, True, *outputs))
+        places = Places(best[0], self._grid, self._framing.crop) if best else None
         (picture := open_image(photos[0], 512)).thumbnail((512, 512))
-        return explain_scores(self._head, found, evidence, strangeness, versus=versus, image=picture, by_hand=scores)
+        return explain_scores(
+            self._head, found, evidence, strangeness, places, versus=versus, image=picture, by_hand=scores
+        )
 
     def explain_many(self, images: Any, *, strict: bool = False) -> list[Explanation | None]:
         "An explanation for each image, without its picture, or None for one that is unreadable."

@@ -23,8 +23,8 @@ from .method.audit import per_decision
 from .method.calibration import reliability
 from .model.edits import in_words
 from .model.embedding_space import EmbeddingSpace
-from .model.evaluation import Evaluation, evaluate, outcomes
-from .model.explanations import caveats, explain, terms
+from .model.evaluation import Evaluation, evaluate, outcomes, patches_needed
+from .model.explanations import caveats, explain_scores, terms
 from .model.gallery import Gallery
 from .model.lace import Lace, space_of
 from .model.profiles import origins
@@ -45,11 +45,11 @@ _MISTAKES, _CARDS = 24, 300  # limits: the mistakes that get maps, and the class
 
 def _example(space: EmbeddingSpace, gallery: Gallery, row: int, label: str, *, maps: bool = False) -> dict[str, Any]:
     "One image's explanation; for a mistake, against its right class."
-    x, picture = gallery.found.x[row : row + 1], gallery.picture(row, 240 if maps else 160)
-    why = explain(space.model.classifier, x, image=picture)
-    why = why if why.label == label else explain(space.model.classifier, x, versus=label, image=picture)
-    why = space.located(why) if maps and gallery.source.images else why  # embeddings must not need the encoder
-    lit = {text: _thumbnail(picture and spotlight(picture, heat)) for text, heat in why.maps.items()}
+    measures, picture = space.measured_in(gallery, row), gallery.picture(row, 240 if maps else 160)
+    why = explain_scores(space.model.classifier.head, *measures, image=picture)
+    if why.label != label:
+        why = explain_scores(space.model.classifier.head, *measures, versus=label, image=picture)
+    lit = {text: _thumbnail(picture and spotlight(picture, heat)) for text, heat in why.maps.items() if maps}
     words = {"name": gallery.name(row), "terms": terms(why, 6 if maps else 4), "caveats": caveats(why)}
     return words | {"why": why, "picture": _thumbnail(picture), "maps": lit}
 
@@ -90,7 +90,9 @@ def write_report(
     classifier, table = space.model.classifier, None if truth is None else read_attributes(truth)
     if table is not None and images is None:
         raise LaceError("judging the reasons needs images as well as the table")
-    gallery = None if images is None else space.gallery(images, labels, pictures=pictures, labelled=True)
+    gallery = None
+    if images is not None:
+        gallery = space.gallery(images, labels, pictures=pictures, labelled=True, patches=patches_needed(table))
     result = evaluate(classifier, gallery.source, gallery.found, table) if gallery else None
     template = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     page = template.from_string((DATA / "report.html").read_text(encoding="utf-8")).render(

@@ -144,7 +144,7 @@ class Explorer:
     def _open(self, x: Any, image: Any, real: bool) -> None:
         "Show an embedding. Maps are made only for a `real` photo, so that a pack needs no encoder."
         self._x, self._image, self._real, self._reset.disabled = x, image, real, False
-        self._maps = self._model.explain(x, picture=image, maps=real).maps
+        self._maps = self._model.explain(image).maps if real else {}
         self._changed, self._sliders, self._panel.children = dict[str, float](), {}, []
         self._draw()
 

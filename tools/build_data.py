@@ -21,7 +21,7 @@ from lace_nb.inputs.labels import readable
 from lace_nb.inputs.pack_building import build_pack
 from lace_nb.inputs.sources import gather
 from lace_nb.sample import DATA, load_photos, sample_images, tint
-from lace_nb.vocabulary import Vocabulary
+from lace_nb.vocabulary import Vocabulary, kinds
 
 
 def draw(folder: Path, prefix: str, per_class: int) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
@@ -70,10 +70,13 @@ def build_tint(embedder: Embedder) -> None:
 
 
 def build_vocabulary(embedder: Embedder) -> None:
-    texts, template, encoder = Vocabulary().propose([]).shared, Settings().concept_template, embedder.encoder
-    x = embedder.texts(texts, template).numpy().astype(np.float16)
-    origin = {"encoder": encoder.name, "fingerprint": encoder.fingerprint, "template": template}
-    np.savez_compressed(DATA / "vocabulary.npz", allow_pickle=False, texts=texts, x=x, **origin)
+    names = dict.fromkeys(name for kind in kinds().values() for name in kind["names"])
+    arrays: dict[str, Any] = {"encoder": embedder.encoder.name, "fingerprint": embedder.encoder.fingerprint}
+    for kind, texts in {"class": list(names), "concept": Vocabulary().propose([]).shared}.items():
+        template = getattr(Settings(), f"{kind}_template")
+        x = embedder.texts([*map(readable, texts)] if kind == "class" else texts, template).half().numpy()
+        arrays |= {f"{kind}_template": template, f"{kind}_texts": texts, f"{kind}_x": x}
+    np.savez_compressed(DATA / "vocabulary.npz", allow_pickle=False, **arrays)
 
 
 def build_photos(embedder: Embedder) -> None:
@@ -97,7 +100,7 @@ def build_picture() -> None:
     """Draw the README's picture. Its maps need the encoder, which no page of the site may load."""
     model = Lace()
     model.learn(load_photos())
-    save_figure(model.explain(DATA / "photos/pliers-1.jpg", maps=True).plot(), "nbs/images/explanation.png")
+    save_figure(model.explain(DATA / "photos/pliers-1.jpg").plot(), "nbs/images/explanation.png")
 
 
 if __name__ == "__main__":

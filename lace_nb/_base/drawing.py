@@ -20,7 +20,7 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
-from PIL import Image, ImageOps
+from PIL import Image, ImageChops, ImageFilter, ImageOps
 
 from .errors import LaceError
 from .files import PathLike, replacing
@@ -85,15 +85,18 @@ def bars(ax: Axes, texts: Sequence[str], values: Sequence[float], colours: Any, 
     ax.set(xlim=(low - margin * (low < 0), high + margin), ylim=(max(len(texts), 1) - 0.4, -0.6))
 
 # %% ../../nbs/5_internals/1_base/06_drawing.ipynb #fd8f4759
-_DIMMED, _BRIGHT = 0.3, 0.8  # by eye: the light that is left, and the share of the peak that gets all of it
+_OUTLINED = 0.6  # by eye: the share of the way from a map's median to its peak
 
 
 def spotlight(image: Image.Image, heat: NDArray[np.float32]) -> Image.Image:
-    "`image`, dimmed except where `heat` is high. It is not tinted, since reasons are often about colour."
-    usual = np.median(heat)
-    light = _DIMMED + (1 - _DIMMED) * ((heat - usual) / max(heat.max() - usual, 1e-9) / _BRIGHT).clip(0, 1) ** 2
-    mask = Image.fromarray((255 * light).astype(np.uint8)).resize(image.size, Image.Resampling.BICUBIC)
-    return Image.composite(image.convert("RGB"), Image.new("RGB", image.size), mask)
+    "`image`, with a line around where `heat` is high. It is not tinted, since reasons are often about colour."
+    usual, width = np.median(heat), max(1, round(max(image.size) / 250))
+    high = Image.fromarray(heat).resize(image.size, Image.Resampling.BILINEAR)
+    region = Image.fromarray(np.asarray(high) > usual + _OUTLINED * (heat.max() - usual)).convert("L")
+    lit = image.convert("RGB")
+    for colour, reach in [("black", 2 * width), ("#F0E442", width)]:  # one of the two shows on any ground
+        lit.paste(colour, mask=ImageChops.subtract(region.filter(ImageFilter.MaxFilter(2 * reach + 1)), region))
+    return lit
 
 # %% ../../nbs/5_internals/1_base/06_drawing.ipynb #9012b3f2
 def photo_rows(pictures: Sequence[Image.Image], captions: Sequence[str], columns: int = 8) -> Figure:

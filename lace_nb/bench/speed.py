@@ -37,12 +37,14 @@ from ..sample import DATA
 from ..vocabulary import Vocabulary
 
 # %% ../../nbs/9_benchmarks/07_speed.ipynb #5d2efad6
-def _fitting(data: str) -> Records:
+def _fitting(data: str, settings: Settings | None = None) -> Records:
     pack = load_data(data)
     classes = len(pack.class_names)
     size = max(n for n in range(1, 11) if n <= max(2, classes // 5) and (classes % n == 0 or n == 2))
-    methods: dict[str, Any] = {name: Lace(recipe=name, device="cpu") for name in ("compact", "paper")}
-    methods["plain loop"] = PlainTraining(Settings())
+    methods: dict[str, Any] = {
+        name: Lace(recipe=name, device="cpu", settings=settings) for name in ("compact", "paper")
+    }
+    methods["plain loop"] = PlainTraining(settings or Settings())
     results = {name: run(m, pack, task_classes(classes, f"B{size}-Inc{size}")) for name, m in methods.items()}
     for name, result in results.items():
         row = {"job": f"{data_name(data)}, B{size}-Inc{size}", "way": name, "seconds": result["fit_seconds"]}

@@ -95,7 +95,7 @@ def _edit(args: Namespace, change: Callable[["Lace"], "Edit | None"]) -> None:
     print(f"Estimated effect on accuracy, in points: {in_words(edit.effects)}.")
     if edit.action == "teach" and edit.concept:
         users = list(model.concept(edit.concept).classes) if edit.concept in model.concepts else []
-        print(f"It is used by {listing(users) or 'no class yet'}.")
+        print(f"It is used by {listing(users) or 'no class'}; `lace add` offers it to another.")
     if edit.concept and edit.label:
         print(profile := model.profile(edit.label))
         if edit.action == "add" and edit.concept not in profile.weights:
@@ -131,15 +131,11 @@ def add(args: Namespace) -> None:
     argument("--table", "FILE", "or a CSV of known classes by phrases, from 0 to 1"),
 )
 def teach(args: Namespace) -> None:
-    "Teach what a phrase looks like, from photos or from a table."
-    photos = [args.concept, args.shown, args.absent]
-    if any(photos) if args.table else not all(photos):
-        raise LaceError("give a phrase with --shown and --absent, or --table alone")
-    if args.table:
-        _edit(args, lambda model: model.teach_table(args.table))
-    else:
-        shown, absent = options.one_or_many(args.shown), options.one_or_many(args.absent)
-        _edit(args, lambda model: model.teach(args.concept, shown=shown, absent=absent))
+    "Say that a phrase is false of some photos, or true of some, or give a table."
+    photos = {name: options.one_or_many(given) for name in ("shown", "absent") if (given := vars(args)[name])}
+    if (args.concept or photos) if args.table else not (args.concept and photos):
+        raise LaceError("give a phrase with --absent, --shown or both; or --table alone")
+    _edit(args, lambda model: model.teach_table(args.table) if args.table else model.teach(args.concept, **photos))
 
 # %% ../../nbs/5_internals/6_cli/02_changing.ipynb #62815ece
 _CLASS = argument("label", "CLASS", "a class of the model")

@@ -65,6 +65,7 @@ def predict(args: Namespace) -> None:
     argument("--score", "CONCEPT=NUMBER", "set a concept's score; may be repeated", action="append", default=[]),
     options.add_plot,
     options.add_encoder,
+    flag("--details", "show the whole sum, with the bias and the logit"),
 )
 def explain(args: Namespace) -> None:
     "Say why images get their classes."
@@ -83,16 +84,19 @@ def explain(args: Namespace) -> None:
 
         model, names = options.saved_model(args), gather(images).names
     if len(names) == 1:
-        maps = {} if options.is_exported(args) else {"maps": bool(args.plot)}
-        found = [model.explain(images, versus=args.versus, scores=scores, **maps)]
+        found = [model.explain(images, versus=args.versus, scores=scores)]
     elif args.versus or scores or args.plot:
         raise LaceError(f"--versus, --score and --plot go with one image; got {len(names)}")
     else:
         found = model.explain_many(images)
     for name, why in zip(map(str, names), found):
         if why is not None:
-            text = f"{name}\n{why}\n" if len(names) > 1 else why
-            options.present(json.dumps({"path": name} | why.to_dict()) if args.json else text, why.plot, args.plot)
+            text = why.details() if args.details else str(why)
+            if args.json:
+                text = json.dumps({"path": name} | why.to_dict())
+            elif len(names) > 1:
+                text = f"{name}\n{text}\n"
+            options.present(text, partial(why.plot, details=args.details), args.plot)
 
 
 @model_command(
@@ -102,6 +106,7 @@ def explain(args: Namespace) -> None:
     options.add_truth,
     options.add_table,
     options.add_strict,
+    flag("--details", "also print the audit figures"),
 )
 def evaluate(args: Namespace) -> None:
     "Measure a model on labelled images."
@@ -114,7 +119,7 @@ def evaluate(args: Namespace) -> None:
     figures["calibration_error"] = result.calibration_error
     if args.json and result.read:
         print(result.read, file=sys.stderr)
-    print(json.dumps(figures, indent=1) if args.json else result)
+    print(json.dumps(figures, indent=1) if args.json else result.details() if args.details else result)
 
 
 @model_command(

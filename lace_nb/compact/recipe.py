@@ -48,7 +48,8 @@ _TIE_BREAK = 1e-3  # derived: small enough to order only the links that have no 
 def _first_head(named: TextGaussians, proposed: Tensor, evidence: Tensor, reasons: int, tuning: Tuning) -> HeadSteps:
     proposed = plausible(proposed, evidence, tuning)
     weight, bias = fit_head(named, proposed, steps=50)
-    merit = (weight + _TIE_BREAK * named.means).masked_fill(~proposed, -torch.inf)
+    merit = (weight + _TIE_BREAK * named.means).masked_fill(evidence.isinf(), torch.inf)
+    merit = merit.masked_fill(~proposed, -torch.inf)
     best = merit.topk(min(reasons, len(merit)), dim=0).indices
     allowed = torch.zeros_like(proposed).scatter(0, best, True) & proposed
     if not torch.equal(allowed, proposed):
@@ -132,6 +133,7 @@ class Compact(Recipe):
 
         screened = replace(task, concepts=_screened(task.concepts, part, task.tuning))
         kept, importance, curve = choose_concepts(lda, screened, known, bank, settings)
+        kept = sorted({*kept, *task.concepts.shown[bank:].any(1).nonzero()[:, 0].tolist()})
         rows = torch.tensor([*range(bank), *(bank + j for j in kept)], device=task.y.device)
         change = replace(change, concepts=task.concepts.only(rows))
 

@@ -16,7 +16,6 @@ from torch import Tensor
 
 from .._base.errors import LaceError, listing
 from .._base.streams import Rows, pieces
-from .._base.tensors import unit
 from .._base.tuning import TUNING, Tuning
 from ..concepts import Phrases
 from .labels import readable
@@ -98,32 +97,15 @@ class NewClasses:
 
     labels: list[str]  # a class with several looks is named once for each
     means: Tensor  # (C, d) of their images
-    names: Tensor  # (C, d) embeddings of their names
     x: Rows  # (n, d) all the images
-    truth: Callable[[Sequence[str], Tensor], Tensor] | None = None  # each class's evidence for embedded phrases
+    shared: list[list[str]] | None = None  # the shared phrases that each is offered, if not all of them
+    evidence: list[dict[str, float]] | None = None  # each one's for its phrases, to rank them by
 
 # %% ../../nbs/1_method/03b_filters.ipynb #d1de4524
-_TOPIC_SHARE = 50  # tuned: a phrase's topic is the nearest 1 in this many phrases
-_MINOR = 0.25  # tuned: the weight of the contrast and of the name, beside the score itself
-_NAME_AGREEMENT = 0.25  # tuned: a name counts once it correlates with the images this much, and fully at twice that
-
-
-def support(classes: NewClasses, text: Tensor, *, shared: bool) -> Tensor:
+def support(classes: NewClasses, text: Tensor) -> Tensor:
     "How well each class supports each phrase, (C, len(text))."
-
-    def standard(scores: Tensor) -> Tensor:
-        return (scores - scores.mean(1, keepdim=True)) / scores.std(1, correction=0, keepdim=True).clamp(min=1e-9)
-
-    usual = classes.means.sum(0) / (len(classes.means) + 1)  # the + 1 lets a lone class stand out
-    contrast = (classes.means - usual) @ text.T
-    if not shared:
-        return contrast
-    seen, named = standard(classes.means @ text.T), standard(classes.names @ text.T)
-    agreement = (seen * named).mean(1, keepdim=True)
-    directions = unit(text - text.mean(0))
-    nearest = ((part @ directions.T).topk(1 + len(text) // _TOPIC_SHARE).indices for part in directions.split(64))
-    topic = torch.cat([seen[:, rows].mean(2) for rows in nearest], dim=1)
-    return seen + topic + _MINOR * (standard(contrast) + (agreement / _NAME_AGREEMENT - 1).clamp(0, 1) * named)
+    usual = classes.means.sum(0) / (len(classes.means) + 1)
+    return (classes.means - usual) @ text.T
 
 # %% ../../nbs/1_method/03b_filters.ipynb #59f52ac4
 def _fault(text: str, label: str, *, shown: bool, taken: int, cap: int) -> str:
@@ -152,10 +134,6 @@ def _complete(found: Candidates) -> Candidates:
     return found
 
 # %% ../../nbs/1_method/03b_filters.ipynb #6488ccf6
-_LONG_LIST, _LONG_LIST_CAP = 200, 6  # tuned: from more shared phrases than the first, a class takes the second
-_VOCABULARY = 1000  # tuned: more phrases than this span many subjects, and `support` finds the right one
-
-
 def choose(
     phrases: Phrases,
     classes: NewClasses,
@@ -166,26 +144,25 @@ def choose(
     tuning: Tuning = TUNING,
 ) -> Candidates:
     "Filter each class's phrases, merge repeats within the task and with the bank, and apply the cap."
-    own = {label: phrases.by_class.get(label, []) for label in classes.labels}
-    texts = list(dict.fromkeys([*(text for offered in own.values() for text in offered), *phrases.shared]))
-    if not classes.labels or not texts:
-        return _complete(Candidates({label: [] for label in own}))
+    shared = classes.shared or [phrases.shared] * len(classes.labels)
+    offers = [list(dict.fromkeys([*phrases.by_class.get(c, []), *pool])) for c, pool in zip(classes.labels, shared)]
+    texts = list(dict.fromkeys(text for offered in offers for text in offered))
+    if not texts:
+        return _complete(Candidates({label: [] for label in classes.labels}))
     x, row = embed(texts), {text: i for i, text in enumerate(texts)}
-    truth = classes.truth if len(phrases.shared) <= _VOCABULARY else None
-    merit = (truth(texts, x) if truth else support(classes, x, shared=bool(phrases.shared))).cpu()
-    few = truth is not None and len(phrases.shared) > cap
-    most = min(cap, _LONG_LIST_CAP) if few or len(phrases.shared) > _LONG_LIST else None
+    merits = classes.evidence or (dict(zip(texts, scores.tolist())) for scores in support(classes, x))
     shown = dict(zip(texts, (~unseen(classes.x, x)).tolist()))
     twins = Twins(list(bank), torch.stack([*bank.values()]) if bank else x[:0], 2 * float(x.var(0, correction=0).sum()))
+
     found = Candidates()
-    for label, scores in zip(classes.labels, merit):
-        offered = list(dict.fromkeys([*own[label], *phrases.shared]))
-        order = scores[[row[text] for text in offered]].argsort(descending=True, stable=True)
+    for label, offered, pool, merit in zip(classes.labels, offers, shared, merits):
+        long = len(pool) > cap
+        few = long and classes.evidence is not None
         chosen: list[str] = []
         before = len(found.new)
-        for text in (offered[i] for i in order.tolist()):
+        for text in sorted(offered, key=lambda text: -merit[text]):
             only_new = few and len(chosen) >= min(cap, tuning.shared_phrases)
-            if len(chosen) == most or (only_new and len(found.new) > before):
+            if (long and len(chosen) == cap) or (only_new and len(found.new) > before):
                 break  # the rest are not worth recording
             if fault := _fault(text, label, shown=shown[text], taken=len(chosen), cap=cap):
                 found.dropped.append((text, label, fault))

@@ -10,12 +10,12 @@ import os
 import re
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence, Set
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, field
+from functools import cached_property, partial
 from itertools import islice
-from typing import TypeVar
+from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
 import torch
@@ -26,7 +26,9 @@ from tqdm import tqdm
 from .._base.errors import LaceError, warn
 from ..encoders import Encoder
 from .cache import Cache, cache_key
+from .framing import crops
 from .images import ImageLike, decode, open_image, read_bytes, report_problems
+from .patches import packed
 
 # %% ../../nbs/5_internals/3_inputs/10_embedding.ipynb #cd1e2738
 _In = TypeVar("_In")
@@ -54,10 +56,15 @@ class Embedded:
     x: Tensor  # (n, d)
     rows: list[int]  # where each row stood in the input
     problems: dict[int, str]  # why each other image was left out
+    patches: dict[int, bytes] = field(default_factory=dict)  # packed, for some of the rows of `x`
 
 # %% ../../nbs/5_internals/3_inputs/10_embedding.ipynb #2c4d49c1
-_IMAGE, _TEXT = "image 2", "text 2"  # in the cache's keys: raise one when such an input comes to be read differently
+# In the cache's keys: raise one when such an input comes to be read or stored differently.
+_IMAGE, _TEXT, _PATCHES = "image 2", "text 2", "patches 1"
 _TEXTS_AN_IMAGE = 4  # tuned for speed: a batch holds this many texts for each image that it would
+
+
+_Known: TypeAlias = tuple[Tensor, bytes]  # an embedding, and any packed patches
 
 
 class Embedder:
@@ -75,7 +82,7 @@ class Embedder:
     def _encode(
         self, batch: dict[str, _In], encode: Callable[[list[_In]], Tensor], scale: int = 1
     ) -> dict[str, Tensor]:
-        "Encode and cache `batch`, in parts of `scale` times the batch size."
+        "Encode `batch` in parts of `scale` times the batch size, and cache the embeddings."
         inputs, rows, size = list(batch.values()), list[Tensor](), scale * self.batch_size
         while part := inputs[len(rows) : len(rows) + size]:
             try:
@@ -89,18 +96,21 @@ class Embedder:
                 self.batch_size = max(1, size // scale)
         for key, row in zip(batch, rows):
             if self.cache:
-                self.cache.put(key, row.numpy().astype("<f4").tobytes())
+                self.cache.put(key, torch.atleast_2d(row)[0].numpy().astype("<f4").tobytes())
         return dict(zip(batch, rows))
 
-    def _read(self, images: Sequence[ImageLike], row: int) -> tuple[str, Tensor | None, Tensor | None] | str:
-        "An image's key with its cached embedding or its pixels, or else why it cannot be read."
+    def _read(
+        self, images: Sequence[ImageLike], patches: Container[int], row: int
+    ) -> tuple[str, _Known | Tensor] | str:
+        "An image's key, with what the cache has of it or else its pixels. Or why it cannot be read."
         try:
             image, least = images[row], getattr(self.encoder, "least_pixels", None)
             content = open_image(image) if isinstance(image, Image.Image) else read_bytes(image)
             parts = (content,) if isinstance(content, bytes) else (str(content.size), content.tobytes())
             key = cache_key(self.encoder.fingerprint, _IMAGE, *parts)
-            if (known := self._recall(key)) is not None:
-                return key, known, None
+            stored = self.cache.get(cache_key(key, _PATCHES)) if self.cache and row in patches else b""
+            if stored is not None and (known := self._recall(key)) is not None:
+                return key, (known, stored)
             name = f"image {row}" if isinstance(image, bytes) else str(image)
             picture = decode(content, name, least) if isinstance(content, bytes) else content
         except LaceError as error:
@@ -109,38 +119,58 @@ class Embedder:
             if not self._loaded:
                 self.encoder.prepare(picture)
                 self._loaded = True
-        return key, None, self.encoder.prepare(picture)
+        return key, self.encoder.prepare(picture)
 
-    def images(self, images: Sequence[ImageLike], *, strict: bool = False) -> Embedded:
-        "Embed files or PIL images. Unreadable ones are skipped with a warning, or refused if `strict`."
-        found = self.readable(images, strict=strict)
+    @cached_property
+    def _crops(self) -> bool:
+        return crops(self.encoder.prepare)
+
+    def _encode_images(self, batch: dict[str, Tensor], patches: Set[str]) -> dict[str, _Known]:
+        "The embeddings of `batch`, with the patches of those whose keys are in `patches`."
+        encode = self.encoder.embed_images if patches.isdisjoint(batch) else cast(Any, self.encoder).embed_tokens
+        done = {}
+        for key, tokens in self._encode(batch, lambda part: encode(torch.stack(part))).items():
+            done[key] = torch.atleast_2d(tokens)[0].clone(), packed(tokens, self._crops) if key in patches else b""
+            if self.cache and key in patches:
+                self.cache.put(cache_key(key, _PATCHES), done[key][1])
+        return done
+
+    def images(self, images: Sequence[ImageLike], *, strict: bool = False, patches: Container[int] = ()) -> Embedded:
+        "Embed files or PIL images; the rows `patches` with theirs. Unless `strict`, unreadable ones are skipped."
+        found = self.readable(images, strict=strict, patches=patches)
         report_problems(found.problems, len(images))
         return found
 
-    def readable(self, images: Sequence[ImageLike], *, strict: bool = False) -> Embedded:
+    def readable(self, images: Sequence[ImageLike], *, strict: bool = False, patches: Container[int] = ()) -> Embedded:
         "The same, without a word about those that are skipped."
         _ = self.encoder.fingerprint  # an encoder that cannot be had must not pass for unreadable images
+        patches = patches if hasattr(self.encoder, "embed_tokens") else ()
         keys: dict[int, str] = {}
         problems: dict[int, str] = {}
-        done: dict[str, Tensor] = {}
+        done: dict[str, _Known] = {}
         batch: dict[str, Tensor] = {}
-        results = ahead(partial(self._read, images), range(len(images)), 2 * self.batch_size)
+        wanted: set[str] = set()  # the keys of the rows `patches`
+        results = ahead(partial(self._read, images, patches), range(len(images)), 2 * self.batch_size)
         for i, result in enumerate(progress(results, len(images), "images")):
             if isinstance(result, str):
                 if strict:
                     raise LaceError(result)
                 problems[i] = result
             else:
-                keys[i], known, pixels = result
-                if known is not None:
-                    done[keys[i]] = known
-                elif pixels is not None and keys[i] not in done:
-                    batch[keys[i]] = pixels
+                keys[i], found = result
+                if keys[i] not in done or (i in patches and keys[i] not in wanted):
+                    if isinstance(found, Tensor):
+                        batch[keys[i]] = found
+                    else:
+                        done[keys[i]] = found
+                if i in patches:
+                    wanted.add(keys[i])
             if batch and (len(batch) >= self.batch_size or i == len(images) - 1):
-                done |= self._encode(batch, lambda part: self.encoder.embed_images(torch.stack(part)))
+                done |= self._encode_images(batch, wanted)
                 batch = {}
-        x = torch.stack([done[key] for key in keys.values()]) if keys else torch.empty(0, 0)
-        return Embedded(x, [*keys], problems)
+        x = torch.stack([done[key][0] for key in keys.values()]) if keys else torch.empty(0, 0)
+        stored = {row: done[key][1] for row, (i, key) in enumerate(keys.items()) if i in patches and done[key][1]}
+        return Embedded(x, [*keys], problems, stored)
 
     def texts(self, phrases: Sequence[str], template: str = "{}") -> Tensor:
         "Embed each phrase inside `template`. A phrase that the encoder cuts short gets a warning."

@@ -23,7 +23,8 @@ class _Block(nn.Module):
         super().__init__()
         self.attention_norm, self.mlp_norm = norms
         self.query, self.key, self.value, self.output = projections
-        self.mlp, self.heads, self.class_token_only = mlp, heads, False
+        self.mlp, self.heads = mlp, heads
+        self.class_token_only = self.with_patches = False
 
     def _by_head(self, tokens: Tensor) -> Tensor:
         return tokens.unflatten(2, (self.heads, -1)).transpose(1, 2)
@@ -31,10 +32,14 @@ class _Block(nn.Module):
     def forward(self, tokens: Tensor, *_: Any, **__: Any) -> Tensor:
         wanted = slice(1 if self.class_token_only else None)
         normed = self.attention_norm(tokens).to(self.key.bias.dtype)
-        query, key, value = map(self._by_head, (self.query(normed[:, wanted]), self.key(normed), self.value(normed)))
+        values = self.value(normed)
+        query, key, value = map(self._by_head, (self.query(normed[:, wanted]), self.key(normed), values))
         attended = scaled_dot_product_attention(query, key, value)
         tokens = tokens[:, wanted] + self.output(attended.transpose(1, 2).flatten(2))
-        return tokens + self.mlp(self.mlp_norm(tokens))
+        tokens = tokens + self.mlp(self.mlp_norm(tokens))
+        if self.with_patches:  # all in the class token's place, so that the tower's last layers take them as they do it
+            return torch.cat([tokens, self.output(values[:, 1:]).to(tokens.dtype)], dim=1)[:, None]
+        return tokens
 
 
 def _linear(weight: Tensor, bias: Tensor) -> nn.Linear:
@@ -67,12 +72,30 @@ def _replacing(tower: nn.Module, parts: dict[int, Any]) -> nn.Module:
     return copy.deepcopy(tower, {id(weight): weight for weight in tower.parameters()} | parts)
 
 
-def lean(tower: nn.Module) -> nn.Module:
-    "An image tower that computes what `tower` does, in our blocks. One without such blocks is simply copied."
-    blocks = {id(part): block for part in tower.modules() if (block := _as_block(part))}
-    if blocks and any(map(_reads_class_token, tower.modules())):
-        list(blocks.values())[-1].class_token_only = True
-    return _replacing(tower, blocks)
+class _PoolingHead(nn.Module):
+    "SigLIP's head. After the pooled token, it returns what it makes of each token alone."
+
+    def __init__(self, head: Any) -> None:
+        super().__init__()
+        self.head, attention = head, head.attention
+        self.value = _linear(attention.in_proj_weight.chunk(3)[2], attention.in_proj_bias.chunk(3)[2])
+        self.output = _linear(attention.out_proj.weight, attention.out_proj.bias)
+
+    def forward(self, tokens: Tensor, *_: Any, **__: Any) -> Tensor:
+        alone = self.output(self.value(tokens)).to(tokens.dtype)
+        return torch.cat([self.head(tokens)[:, None], alone + self.head.mlp(self.head.layernorm(alone))], dim=1)
+
+
+def lean(tower: nn.Module, *, patches: bool = False) -> nn.Module:
+    "An image tower that computes what `tower` does. With `patches` it gives (n, 1 + p, d), if its kind can."
+    parts: dict[int, Any] = {id(part): block for part in tower.modules() if (block := _as_block(part))}
+    if parts and any(map(_reads_class_token, tower.modules())):
+        last = list(parts.values())[-1]
+        last.class_token_only, last.with_patches = True, patches
+    for part in tower.modules():
+        if patches and type(part).__name__ == "SiglipMultiheadAttentionPoolingHead":
+            parts[id(part)] = _PoolingHead(part)
+    return _replacing(tower, parts)
 
 # %% ../../nbs/5_internals/3_inputs/24_lean_towers.ipynb #b9d8885a
 class _Packed(nn.Module):
@@ -90,13 +113,13 @@ class _Packed(nn.Module):
 _USUAL_ROWS = 1024  # a hint for the layout: about the tokens of one batch
 
 
-def for_inference(tower: nn.Module, device: torch.device) -> nn.Module:
+def for_inference(tower: nn.Module, device: torch.device, *, patches: bool = False) -> nn.Module:
     "The quickest form of an image tower on `device`. With `torch.backends.mkldnn.enabled` off, nothing is rounded."
-    tower = lean(tower)
+    tower = lean(tower, patches=patches)
     if not (device.type == "cpu" and has_bfloat16(device) and torch.backends.mkldnn.enabled):
         return tower
-    parts = (part for block in tower.modules() if isinstance(block, _Block) for part in block.modules())
-    return _replacing(tower, {id(part): _Packed(part) for part in parts if isinstance(part, nn.Linear)})
+    parts = (part for block in tower.modules() if isinstance(block, _Block | _PoolingHead) for part in block.modules())
+    return _replacing(tower, {id(part): _Packed(part) for part in parts if type(part) is nn.Linear})
 
 # %% ../../nbs/5_internals/3_inputs/24_lean_towers.ipynb #6dbb43e3
 def open_clip_texts(model: Any, tokens: Tensor) -> Tensor:

@@ -24,7 +24,7 @@ from .packs import Pack
 from .sources import Source, as_embeddings
 from ..method.evidence import text_detectors
 from ..method.lda import summarise
-from ..vocabulary import shipped_embeddings
+from ..vocabulary import SOURCE, shipped_embeddings, suited
 
 # %% ../../nbs/5_internals/3_inputs/18_pack_building.ipynb #26a5f71c
 def _split(
@@ -44,21 +44,24 @@ def _split(
 # %% ../../nbs/5_internals/3_inputs/18_pack_building.ipynb #8bfc73e5
 def concept_table(pack: Pack, phrases: Phrases, embedder: Embedder, settings: Settings) -> dict[str, Any]:
     "The three concept fields that `pack` would have with `phrases`."
-    classes, by_class, template = pack.class_names.tolist(), phrases.by_class, settings.concept_template
-    known = shipped_embeddings(pack.encoder, pack.fingerprint, template)
+    classes, by_class = pack.class_names.tolist(), phrases.by_class
+    templates = {"class": settings.class_template, "concept": settings.concept_template}
+    known = {kind: shipped_embeddings(pack.encoder, pack.fingerprint, templates[kind], kind) for kind in templates}
 
-    def embed(texts: Sequence[str]) -> torch.Tensor:
-        if missing := [text for text in texts if text not in known]:
-            known.update(zip(missing, embedder.texts(missing, template)))
-        return torch.stack([known[text] for text in texts])
+    def embed(texts: Sequence[str], kind: str = "concept") -> torch.Tensor:
+        if missing := [text for text in texts if text not in known[kind]]:
+            known[kind] |= zip(missing, embedder.texts(missing, templates[kind]))
+        return torch.stack([known[kind][text] for text in texts])
 
     if phrases.shared:
-        x, names = as_embeddings(pack.train_x), as_embeddings(pack.class_x)
+        x = as_embeddings(pack.train_x)
         photos = summarise(x, torch.tensor(pack.train_y).long(), len(classes))
-        evidence = NewClasses(
-            classes, photos.means, names, x, lambda _, text: text_detectors(text, text, photos)(photos.means)
-        )
-        by_class = choose(phrases, evidence, {}, embed, settings.candidates_per_class).by_class
+        shared = suited(photos.means, embed) if phrases.source == SOURCE else [phrases.shared] * len(classes)
+        offered = list(dict.fromkeys(text for texts in [*by_class.values(), *shared] for text in texts))
+        text = embed(offered)
+        evidence = [dict(zip(offered, row)) for row in text_detectors(text, text, photos)(photos.means).tolist()]
+        looks = NewClasses(classes, photos.means, x, shared, evidence)
+        by_class = choose(phrases, looks, {}, embed, settings.candidates_per_class).by_class
     index: dict[str, int] = {}
     pairs = [(index.setdefault(t, len(index)), c) for c, name in enumerate(classes) for t in by_class[name]]
     texts, links = list(index), np.array(list(dict.fromkeys(pairs)), np.int32)

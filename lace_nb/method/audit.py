@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 import torch
 from torch import Tensor
 
+from .._base.settings import UNFAMILIAR
 from .._base.tensors import spread
 from .bottleneck import Bottleneck
 from .classifier import Classifier
@@ -86,11 +87,13 @@ def audit(
 JUDGED = 3
 
 
-def stated(classifier: Classifier, x: Tensor) -> Tensor:
-    "The concepts of each row's largest stated reasons, (n, 3), with −1 where there are fewer."
+def stated(classifier: Classifier, x: Tensor, evidence: Tensor | None = None) -> Tensor:
+    "The concepts of each row's largest stated reasons, (n, 3), or −1. `evidence` is by default that of `x`."
     scores, look_logits = classifier.bottleneck.scores(x), classifier.look_logits(x)
     winner = classifier.pool(look_logits).argmax(1, keepdim=True)
     look = (look_logits + classifier.shares.log()).masked_fill(classifier.owners != winner, -torch.inf).argmax(1)
-    terms = scores.clamp(min=0) * classifier.bottleneck.weight.T[look] * (classifier.evidence(x) > 0)
+    seen = (classifier.evidence(x) if evidence is None else evidence) > 0
+    seen &= classifier.strangeness(x)[:, None] <= UNFAMILIAR
+    terms = scores.clamp(min=0) * classifier.bottleneck.weight.T[look] * seen
     best = terms.topk(min(JUDGED, scores.shape[1]))
     return best.indices.masked_fill(best.values <= 0, -1)

@@ -15,7 +15,7 @@ from .._base.tensors import mixed
 from .._base.tuning import Tuning
 from .bottleneck import Bottleneck
 from .calibration import Novelty, interpolated, tempered
-from .evidence import Detectors
+from .evidence import Evidence
 from .head import Head
 from .looks import Mixture, pooled
 from .novelty import Distances
@@ -31,7 +31,7 @@ class Classifier:
     owners: Tensor  # (L,) each look's class
     shares: Tensor  # (L,) each look's share of its class's photos
     prototypes: Tensor  # (L, d) each look's mean embedding
-    evidence: Detectors  # for the k concepts
+    evidence: Evidence  # for the k concepts
     novelty: Novelty
     knots: Tensor  # (2, m) from a novelty score to its strangeness; m is 0 if only the distance can tell
     temperature: float

@@ -35,11 +35,12 @@ class Concepts:
     proposed: Tensor  # (k, C) true where a class may use a concept
     banned: Tensor  # (k, C) true where a person has said that it may not
     erased: Tensor  # (k, C) true for those bans that also erase what the concept stands for
-    evidence: Callable[[Tensor], Tensor]  # for m indices, (m, C): above zero where a class's mean photo shows it
+    shown: Tensor  # (k, C) true where some of a class's photos are known to show a concept that it may use
+    evidence: Callable[[Tensor], Tensor]  # for m indices, (m, C): that of each class's mean photo, or ∞ where `shown`
 
     def only(self, rows: Tensor) -> "Concepts":
         "Just the concepts with these indices."
-        masks = self.proposed[rows], self.banned[rows], self.erased[rows]
+        masks = self.proposed[rows], self.banned[rows], self.erased[rows], self.shown[rows]
         texts = self.text[rows], self.text_mean, self.directions[rows]
         return Concepts(*texts, *masks, lambda some: self.evidence(rows[some]))
 

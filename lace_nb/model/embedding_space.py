@@ -6,7 +6,8 @@
 __all__ = ['EmbeddingSpace', 'from_vocabulary']
 
 # %% ../../nbs/5_internals/4_model/07_embedding_space.ipynb #a04e4b22
-from collections.abc import Sequence
+import math
+from collections.abc import Container, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -25,15 +26,17 @@ from ..encoders import Encoder, as_saved, load_encoder, same_weights
 from ..inputs.cache import Cache
 from ..inputs.candidates import NewClasses, choose
 from ..inputs.embedding import Embedded, Embedder
+from ..inputs.framing import Places
 from ..inputs.images import ImageLike
 from ..inputs.labels import readable
 from ..inputs.packs import Pack
-from ..inputs.patches import heat_maps
+from ..inputs.patches import heat_maps, unpacked
 from ..inputs.sources import Source, as_embeddings, gather
-from .explanations import Explanation
+from ..method.evidence import best_patches
+from .explanations import Explanation, Measures, main_reasons
 from .gallery import Gallery
 from .state import Model
-from ..vocabulary import Vocabulary, shipped_embeddings
+from ..vocabulary import Vocabulary, shipped_embeddings, suited
 
 # %% ../../nbs/5_internals/4_model/07_embedding_space.ipynb #bf25a651
 def _check_encoder(model: Model, name: str, fingerprint: str) -> None:
@@ -60,7 +63,6 @@ def _adopt_pack(model: Model, pack: Pack) -> Model:
 
 # %% ../../nbs/5_internals/4_model/07_embedding_space.ipynb #b6952974
 _ANYTHING = "something"  # the phrase that a map is measured against
-_MAPS = 3  # as many as fit beside the photo
 
 
 @dataclass(frozen=True)
@@ -91,47 +93,77 @@ class EmbeddingSpace:
         encoder = self.embedder.encoder
         return replace(self, model=_adopt(self.model, encoder.name, encoder.fingerprint), encoder=encoder)
 
-    def rows(self, source: Source, *, strict: bool = False) -> tuple[Rows, Sequence[int], dict[int, str]]:
+    def rows(
+        self, source: Source, *, strict: bool = False, patches: Container[int] = ()
+    ) -> tuple[Rows, Sequence[int], dict[int, str], dict[int, bytes]]:
         "The fields of `images`, with a stream left on the disk."
         if source.pack is not None:
             _check_encoder(self.model, source.pack.encoder, source.pack.fingerprint)
-        x, rows, problems = source.x, cast(Sequence[int], range(len(source.names))), {}
+        x, rows, problems, stored = source.x, cast(Sequence[int], range(len(source.names))), {}, {}
         if x is None:
-            found = self.embedder.images(source.images or [], strict=strict)
-            x, rows, problems = found.x, found.rows, found.problems
+            found = self.embedder.images(source.images or [], strict=strict, patches=patches)
+            x, rows, problems, stored = found.x, found.rows, found.problems, found.patches
         if self.model.state is not None:
             _same_width(x[:1].shape[1], self.model.state.class_x.shape[1], "the model's")
-        return Stream(x.array, self.device) if isinstance(x, Stream) else x.to(self.device), rows, problems
+        return Stream(x.array, self.device) if isinstance(x, Stream) else x.to(self.device), rows, problems, stored
 
-    def images(self, source: Source, *, strict: bool = False) -> Embedded:
-        "The embeddings of `source`, on the model's device."
-        x, rows, problems = self.rows(source, strict=strict)
-        return Embedded(x[:], list(rows), problems)
+    def images(self, source: Source, *, strict: bool = False, patches: int = 0) -> Embedded:
+        "The embeddings of `source`, on the model's device, with the patches of at most `patches` evenly spaced photos."
+        count = len(source.names)
+        wanted = range(0, count, math.ceil(count / patches) or 1) if patches else ()
+        x, rows, problems, stored = self.rows(source, strict=strict, patches=wanted)
+        return Embedded(x[:], list(rows), problems, stored)
 
     def gallery(
-        self, images: Any, labels: Any = None, *, pictures: Sequence[ImageLike] | None = None, labelled: bool = False
+        self,
+        images: Any,
+        labels: Any = None,
+        *,
+        pictures: Sequence[ImageLike] | None = None,
+        labelled: bool = False,
+        patches: int = 0,
     ) -> Gallery:
         "`images`, embedded and ready to be shown."
         source = gather(images, labels, labelled=labelled)
-        return Gallery(source, self.images(source), pictures)
+        return Gallery(source, self.images(source, patches=patches), pictures)
 
     def maps(self, picture: Image.Image, phrases: Sequence[str]) -> dict[str, NDArray[np.float32]]:
         "Where in `picture` each phrase shows most."
-        encoder = self.embedder.encoder
-        if not hasattr(encoder, "embed_patches"):
+        encoder, side = self.embedder.encoder, min(picture.size)
+        square = picture.resize((side, side), Image.Resampling.BICUBIC)  # so that no part of it is cropped
+        tokens = encoder.embed_tokens(encoder.prepare(square)[None])[0] if hasattr(encoder, "embed_tokens") else None
+        if tokens is None or len(tokens) == 1:
             raise LaceError(
                 f"the encoder {encoder.name!r} gives no maps; they need a SigLIP or CLIP vision transformer"
             )
         if not phrases:
             return {}
-        patches = encoder.embed_patches(picture)
-        text = self.texts([*phrases, _ANYTHING], "concept", patches.x.shape[1])
-        return dict(zip(phrases, heat_maps(patches, text[:-1] - text[-1]).numpy()))
+        text = self.texts([*phrases, _ANYTHING], "concept", tokens.shape[1]).cpu()
+        return dict(zip(phrases, heat_maps(tokens.cpu(), text[:-1] - text[-1]).numpy()))
+
+    def measured(self, x: Tensor, patches: bytes | None = None) -> Measures:
+        "What it takes to explain one embedding, (d,). With its packed `patches`, those give the evidence."
+        classifier, x = self.model.classifier, x[None]
+        evidence, places = classifier.evidence(x), None
+        if patches:
+            kept = unpacked(patches)
+            local = kept.x[None].to(self.device)
+            evidence = classifier.evidence(x, local, classifier.tuning)
+            best = best_patches(classifier.evidence.local, local, classifier.tuning)[1][0]
+            places = Places(kept.places[best.cpu()].numpy(), kept.side, kept.cropped)
+        scores, strangeness = classifier.bottleneck.scores(x), float(classifier.strangeness(x))
+        return Measures(scores[0].cpu().numpy(), evidence[0].cpu().numpy(), strangeness, places)
+
+    def measured_in(self, gallery: Gallery, row: int) -> Measures:
+        "The same for one of a gallery's images. If it is a photo whose patches are not at hand, they are fetched."
+        patches, photos = gallery.found.patches.get(row), gallery.source.images
+        if photos and not patches:
+            patches = self.embedder.readable([photos[gallery.found.rows[row]]], patches=[0]).patches.get(0)
+        return self.measured(gallery.found.x[row], patches)
 
     def located(self, explanation: Explanation) -> Explanation:
         "`explanation` with maps of its main reasons, if it has a picture and the encoder gives maps."
-        phrases = [reason.concept for reason in explanation.stated if reason.contribution > 0][:_MAPS]
-        if explanation.image is not None and phrases:
+        if explanation.image is not None and not explanation.maps and (phrases := main_reasons(explanation)):
             with suppress(LaceError):
                 return replace(explanation, maps=self.maps(explanation.image, phrases))
         return explanation
@@ -139,9 +171,9 @@ class EmbeddingSpace:
     def texts(self, texts: Sequence[str], kind: str, width: int) -> Tensor:
         "The embeddings of class names or concepts."
         template, known = getattr(self.model.settings, f"{kind}_template"), self._known(kind)
-        if kind == "concept" and any(text not in known for text in texts):
+        if any(text not in known for text in texts):
             name = self.model.encoder or DEFAULT_ENCODER
-            known = shipped_embeddings(name, self.model.fingerprint, template) | known
+            known = shipped_embeddings(name, self.model.fingerprint, template, kind) | known
         if missing := [text for text in texts if text not in known]:
             words = [readable(text) for text in missing] if kind == "class" else missing
             known |= dict(zip(missing, self.embedder.texts(words, template)))
@@ -180,5 +212,6 @@ def from_vocabulary(space: EmbeddingSpace, classes: list[str], photos: Source | 
     if photos and found:
         members = [[i for i, row in enumerate(found.rows) if (photos.labels or [])[row] == c] for c in classes]
         x, means = found.x, torch.stack([found.x[rows].mean(0) if rows else n for rows, n in zip(members, names)])
-    embed, cap = partial(space.texts, kind="concept", width=width), space.model.settings.candidates_per_class
-    return choose(Vocabulary().propose(classes), NewClasses(classes, means, names, x), {}, embed, cap).by_class
+    embed, cap = partial(space.texts, width=width), space.model.settings.candidates_per_class
+    looks = NewClasses(classes, means, x, suited(means, embed))
+    return choose(Vocabulary().propose(classes), looks, {}, lambda texts: embed(texts, "concept"), cap).by_class

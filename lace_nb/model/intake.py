@@ -105,9 +105,21 @@ def _as_known(model: Model, labels: Sequence[str]) -> list[str]:
     return [known_as.get(label, label) for label in labels]
 
 
+_SAMPLED = 32  # tuned for speed: the photos of a class whose patches choose its phrases
+
+
+def _sample(labels: Sequence[str]) -> set[int]:
+    "Evenly spaced rows of each class."
+    rows: dict[str, list[int]] = {}
+    for row, label in enumerate(labels):
+        rows.setdefault(label, []).append(row)
+    return {own[i * len(own) // _SAMPLED] for own in rows.values() for i in range(_SAMPLED)}
+
+
 def _read(space: EmbeddingSpace, source: Source, labels: list[str], strict: bool) -> Photos:
     "The photos of `source` that can be read, and are no repeats."
-    x, rows, problems = space.rows(source, strict=strict)
+    wanted = _sample(labels) if source.images and space.model.tuning.patch_share else ()
+    x, rows, problems, patches = space.rows(source, strict=strict, patches=wanted)
     if lost := set(labels) - {labels[row] for row in rows}:
         warn(f"no image of {listing(sorted(lost))} could be read; not learned")
     readable = len(rows)
@@ -117,8 +129,9 @@ def _read(space: EmbeddingSpace, source: Source, labels: list[str], strict: bool
         if repeats := [source.names[rows[i]] for i in sorted(set(range(readable)) - set(fresh))]:
             warn(f"left out {len(repeats)} image(s) that their class has already: {listing(repeats, most=3)}")
             x, rows, digests = x[fresh], [rows[i] for i in fresh], digests[fresh]
+            patches = {row: patches[before] for row, before in enumerate(fresh) if before in patches}
     labels, names = [labels[row] for row in rows], [source.names[row] for row in rows]
-    return Photos(x, labels, names, digests, len(problems), readable - len(rows), understood(source))
+    return Photos(x, labels, names, digests, len(problems), readable - len(rows), understood(source), patches)
 
 
 def learn_from(space: EmbeddingSpace, source: Source, concepts: Any, strict: bool) -> tuple[Model, TaskReport]:

@@ -7,6 +7,7 @@ __all__ = ['Lace', 'space_of']
 
 # %% ../../nbs/5_internals/4_model/11_lace.ipynb #11663e9b
 import os
+import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -28,14 +29,15 @@ from .._base.tensors import resolve_device
 from ..encoders import Encoder, load_encoder
 from ..inputs.attribute_tables import read_attributes
 from ..inputs.cache import open_cache
+from ..inputs.embedding import Embedded
 from ..inputs.images import ImageLike, open_image
 from ..inputs.labels import find_name
 from ..inputs.sources import gather
 from ..method.bottleneck import Bottleneck
 from . import class_edits, edits
 from .embedding_space import EmbeddingSpace
-from .evaluation import Evaluation, evaluate, of_known_classes
-from .explanations import Explanation, explain, explain_scores, measured
+from .evaluation import Evaluation, evaluate, of_known_classes, patches_needed
+from .explanations import Explanation, explain_scores, measured
 from .gallery import Gallery
 from .history import History, TaskReport
 from .intake import learn_from, offer_from
@@ -45,7 +47,7 @@ from .predictions import prediction_table, probability_table
 from .profiles import ConceptView, Profile, profile, view_concept
 from .saving import list_versions, load_model, purge_model, restore_model, save_model
 from .self_check import calibrated
-from .state import Edit, Model, evidence_for
+from .state import Edit, Model, evidence_for, weighed
 from .teaching import teach_classes, teach_photos
 
 # %% ../../nbs/5_internals/4_model/11_lace.ipynb #69278dfb
@@ -147,15 +149,18 @@ class Lace:
         "Accuracy, confusions and audit figures on labelled images; with a table of attributes, the reasons' truth."
         space, source = self._taught(), gather(images, labels, labelled=True)
         table = None if truth is None else read_attributes(truth)
-        return evaluate(space.model.classifier, source, space.images(source, strict=strict), table)
+        return evaluate(
+            space.model.classifier, source, space.images(source, strict=strict, patches=patches_needed(table)), table
+        )
 
     def sees(self, images: Any, phrases: str | Sequence[str]) -> pd.DataFrame:
         "The evidence for each phrase, a row per image. Above zero it is seen. The phrases need not be in the bank."
         texts, space, source = _phrases(phrases), self._taught(), gather(images)
         space = space.adopting(source)
-        x = space.images(source, strict=True).x
-        found = evidence_for(space.model, texts, space.phrases(texts))
-        return pd.DataFrame(found(x).cpu().numpy(), list(source.names), texts)
+        found = space.images(source, strict=True, patches=len(source.names))
+        evidence = evidence_for(space.model, texts, space.phrases(texts))
+        values = weighed(evidence, found.x, found.patches, space.model.tuning)
+        return pd.DataFrame(values.cpu().numpy(), list(source.names), texts)
 
     def locate(self, image: ImageLike, phrases: str | Sequence[str]) -> dict[str, NDArray[np.float32]]:
         "A rough map over the whole photo for each phrase. It peaks where the phrase fits best, true or not."
@@ -170,27 +175,29 @@ class Lace:
         versus: str | None = None,  # explain the margin over this class
         scores: Mapping[str, float] | None = None,  # concept scores to use in place of the image's own
         picture: ImageLike | None = None,  # what to show, if `image` is an embedding
-        maps: bool = False,  # also locate its main reasons, if the encoder can?
+        maps: bool = False,  # locate its main reasons in `picture`? A photo always gets maps
     ) -> Explanation:
         "Why one image gets its class."
         space, source = self._taught(), gather(image)
         if len(source.names) != 1:
             raise LaceError(f"explain takes one image; got {len(source.names)}")
-        one = Gallery(source, space.images(source, strict=True), None if picture is None else [picture])
-        why = explain(space.model.classifier, one.found.x, versus=versus, image=one.picture(0), by_hand=scores)
+        one = Gallery(source, space.images(source, strict=True, patches=1), None if picture is None else [picture])
+        measures, head = space.measured(one.found.x[0], one.found.patches.get(0)), space.model.classifier.head
+        why = explain_scores(head, *measures, versus=versus, image=one.picture(0), by_hand=scores)
         return space.located(why) if maps else why
 
     def explain_many(self, images: Any, *, strict: bool = False) -> list[Explanation | None]:
         "An explanation for each image, without its picture, or None for one that is unreadable."
         space, source = self._taught(), gather(images)
-        found = space.images(source, strict=strict)
-        classifier = space.model.classifier
-        made = {row: explain_scores(classifier.head, *m) for row, m in zip(found.rows, measured(classifier, found.x))}
+        found, classifier = space.images(source, strict=strict, patches=len(source.names)), space.model.classifier
+        by_patches = (space.measured(found.x[row], patches) for row, patches in found.patches.items())
+        measures = by_patches if found.patches else measured(classifier, found.x)
+        made = {row: explain_scores(classifier.head, *one) for row, one in zip(found.rows, measures)}
         return [made.get(row) for row in range(len(source.names))]
 
     def profile(self, label: str) -> Profile:
         "What the model looks for in a class, whatever the image."
-        return profile(self._model.classifier, label)
+        return profile(self._model, label)
 
     def concept(
         self, concept: str, images: Any = None, *, pictures: Sequence[ImageLike] | None = None, top: int = 6
@@ -279,10 +286,16 @@ class Lace:
             self._model = offer_from(self._taught(), concepts)
             return None if self._model is old else self._model.edits[-1]
 
-    def teach(self, phrase: str, *, shown: Any, absent: Any) -> Edit:
-        "Teach what a phrase looks like, from a few images that show it and a few that do not."
+    def teach(self, phrase: str, *, shown: Any = None, absent: Any = None) -> Edit:
+        "Say that a phrase is true of some images, or false of some, or both. That then holds for them."
         [text], space = _phrases([phrase]), self._taught()
-        yes, no = (space.images(gather(images, split="train")).x for images in (shown, absent))
+        if shown is None and absent is None:
+            raise LaceError("give images that show the phrase, or images that do not, or both")
+        nothing = Embedded(space.model.learned.class_x[:0], [], {})
+        yes, no = (
+            nothing if images is None else space.images(gather(images, split="train"), patches=sys.maxsize)
+            for images in (shown, absent)
+        )
         return self._edit(lambda space: teach_photos(space.model, text, yes, no, space.phrases))
 
     def teach_table(self, table: Any) -> Edit:

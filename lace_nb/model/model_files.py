@@ -22,7 +22,7 @@ from .._base.settings import Settings
 from .._base.tensors import flatten, unflatten
 from .._base.tuning import Tuning
 from ..method.calibration import Calibration, Novelty
-from ..method.evidence import Detectors
+from ..method.evidence import Evidence
 from ..method.novelty import Distances
 from .history import TaskReport
 from .ledger import Ledger
@@ -70,6 +70,7 @@ def _named_tensors(model: Model) -> dict[str, Tensor]:
         named |= {"weight.at": used, _WEIGHT: weight[used.unbind(1)]}
     if model.lessons:
         named["lessons.text"] = torch.stack([lesson.text for lesson in model.lessons])
+        named["lessons.marks"] = torch.stack([lesson.marks for lesson in model.lessons])
         named["lessons.means"] = torch.cat([lesson.means for lesson in model.lessons])
     return {name: value.cpu().contiguous() for name, value in named.items()}
 
@@ -90,7 +91,8 @@ def serialise(model: Model) -> tuple[Manifest, bytes]:
         "looks": [vars(look) for look in model.looks],
         "bans": model.bans,
         "lessons": [
-            {"phrase": one.phrase, "classes": [*one.classes.items()], "counts": one.counts} for one in model.lessons
+            {"phrase": one.phrase, "classes": [*one.classes.items()], "counts": one.counts, "bar": one.bar}
+            for one in model.lessons
         ],
         "history": _history_json(model.history),
         "edits": [vars(edit) for edit in model.edits],
@@ -116,8 +118,8 @@ def _lessons(entries: list[Manifest], named: dict[str, Tensor]) -> list[Lesson]:
         return []
     means = named["lessons.means"].split([len(entry["counts"]) for entry in entries])
     return [
-        Lesson(entry["phrase"], text, dict(entry["classes"]), entry["counts"], rows)
-        for entry, text, rows in zip(entries, named["lessons.text"], means)
+        Lesson(entry["phrase"], text, dict(entry["classes"]), entry["counts"], rows, marks, entry["bar"])
+        for entry, text, rows, marks in zip(entries, named["lessons.text"], means, named["lessons.marks"])
     ]
 
 
@@ -151,7 +153,7 @@ def deserialise(manifest: Manifest, tensors: bytes, device: torch.device) -> Mod
     )
     if manifest["format"] < 3:
         return with_state(model, model.learned)
-    evidence, novelty = unflatten(Detectors, named, "evidence"), unflatten(Novelty, named, "novelty")
+    evidence, novelty = unflatten(Evidence, named, "evidence"), unflatten(Novelty, named, "novelty")
     return assembled(model, evidence, novelty, named["knots"], (manifest["temperature"], manifest["power"]))
 
 # %% ../../nbs/5_internals/4_model/20_model_files.ipynb #5b83a1fa

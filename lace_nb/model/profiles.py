@@ -15,7 +15,6 @@ from torch import Tensor
 
 from ..inputs.labels import find_name
 from ..method.audit import alignment
-from ..method.classifier import Classifier
 from .gallery import Gallery, draw_strip
 from .state import Model
 
@@ -32,7 +31,7 @@ class Profile:
     weights: dict[str, float]  # every concept with a weight, the largest first; averaged over the looks
     typical: dict[str, float]  # the class's mean score on each
     bias: float
-    seen: list[str] = field(default_factory=list)  # those that its mean photo shows, or that of one of its looks
+    seen: list[str] = field(default_factory=list)  # those that its photos show, or those of one of its looks
     looks: list["Profile"] = field(default_factory=list)  # one for each, if it has several
     share: float = 1.0  # of the class's training photos
 
@@ -83,12 +82,14 @@ class Profile:
 _LOOKS_DRAWN = 6  # as many as fit a page
 
 # %% ../../nbs/5_internals/4_model/09_profiles.ipynb #4b45ca89
-def profile(classifier: Classifier, label: str) -> Profile:
+def profile(model: Model, label: str) -> Profile:
     "The profile of class `label`."
+    classifier = model.classifier
     c, linear = find_name(label, classifier.classes), classifier.bottleneck
     own = (classifier.owners == c).nonzero()[:, 0].tolist()
     means, shares = classifier.prototypes[own], classifier.shares[own]
     scores, seen = linear.scores(means), classifier.evidence(means) > 0
+    seen |= seen.new_tensor([[text in model.looks[i].shown for text in model.concepts] for i in own])
 
     def made(weight: Tensor, bias: Tensor, typical: Tensor, shown: Tensor, share: float = 1.0) -> Profile:
         weights, values, flags = weight.tolist(), typical.tolist(), shown.tolist()

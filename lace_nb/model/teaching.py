@@ -6,18 +6,20 @@
 __all__ = ['teach_photos', 'teach_classes']
 
 # %% ../../nbs/5_internals/4_model/05_teaching.ipynb #68f3bc43
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Sequence, Set
 from dataclasses import replace
 
 import pandas as pd
 import torch
-from torch import Tensor
 
-from .._base.errors import LaceError, listing, warn
+from .._base.errors import LaceError, listing, suggestion, warn
 from ..inputs.candidates import content_words, wording_fault
+from ..inputs.embedding import Embedded
 from ..inputs.labels import match_names, tidy
+from ..method.evidence import recogniser
 from .edits import Embed, offered, revised
-from .state import Edit, Lesson, Model, detectors, with_state
+from .state import OUTWEIGHING, Edit, Lesson, Model, detectors, evidence_for, weighed, with_state
 
 # %% ../../nbs/5_internals/4_model/05_teaching.ipynb #ab15fdd0
 def _lessons(model: Model, phrases: Sequence[str], embed: Embed) -> list[Lesson]:
@@ -29,44 +31,89 @@ def _lessons(model: Model, phrases: Sequence[str], embed: Embed) -> list[Lesson]
     spelling = {content_words(concept): concept for concept in model.concepts}
     new = [spelling.get(content_words(phrase), phrase) for phrase in phrases if content_words(phrase) not in known]
     for phrase, text in zip(new, embed(new)):
-        known[content_words(phrase)] = Lesson(phrase, text, {}, [], text.new_zeros(0, len(text)))
+        known[content_words(phrase)] = Lesson(
+            phrase, text, {}, [], text.new_zeros(0, len(text)), text.new_zeros(len(text) + 1)
+        )
     return [known[content_words(phrase)] for phrase in phrases]
 
 # %% ../../nbs/5_internals/4_model/05_teaching.ipynb #09393964
-def _with_lessons(old: Model, lessons: list[Lesson], edit: Edit) -> Model:
-    "`old` with the lessons in it, and refitted with each look free to use the taught phrases that tell most about it."
-    new = replace(old, lessons=list({lesson.phrase: lesson for lesson in [*old.lessons, *lessons]}.values()))
-    state = old.learned
-    if not state.uses_evidence:
-        return replace(with_state(new, state), edits=[*old.edits, edit])
-    phrases = [lesson.phrase for lesson in new.lessons]
-    text = torch.stack([lesson.text for lesson in new.lessons])
-    evidence = detectors(new, phrases, text, state.bottleneck.text, state.statistics)(state.statistics.means).cpu()
+def _users(model: Model, phrases: Set[str]) -> set[tuple[str, int]]:
+    "Each of `phrases` with each look that gives it a weight."
+    links = model.learned.bottleneck.weight.nonzero().tolist()
+    return {(model.concepts[j], look) for j, look in links if model.concepts[j] in phrases}
+
+
+def _telling(model: Model) -> list[list[str]]:
+    "For each look, the few taught phrases that tell most about it."
+    state, phrases = model.learned, [lesson.phrase for lesson in model.lessons]
+    text = torch.stack([lesson.text for lesson in model.lessons])
+    evidence = detectors(model, phrases, text, state.bottleneck.text, state.statistics)(state.statistics.means).cpu()
     telling = (evidence > 0) & (evidence > evidence.mean(0))
-    best = evidence.masked_fill(~telling, -torch.inf).topk(min(old.settings.shortlist, len(phrases)))
-    offers = [
-        [phrases[j] for j in rows[values.isfinite()].tolist() if not wording_fault(phrases[j], label)]
-        for label, values, rows in zip(old.labels, best.values, best.indices)
-    ]
-    added = [phrase for phrase in dict.fromkeys(p for offer in offers for p in offer) if phrase not in old.concepts]
-    new = replace(new, concepts=old.concepts + added, looks=[offered(*pair) for pair in zip(old.looks, offers)])
-    now = {lesson.phrase for lesson in lessons}
-    touched = [i for i, look in enumerate(new.looks) if not now.isdisjoint(look.concepts)]
-    return revised(old, new, edit, text[[phrases.index(phrase) for phrase in added]], touched=touched)
+    best = evidence.masked_fill(~telling, -torch.inf).topk(min(model.settings.shortlist, len(phrases)))
+    return [[phrases[j] for j in rows[values.isfinite()].tolist()] for values, rows in zip(best.values, best.indices)]
+
+
+def _with_lessons(
+    old: Model,
+    lessons: list[Lesson],
+    edit: Edit,
+    asked: Set[tuple[str, int]],  # the phrases and looks that were said to go together
+    sure: Set[tuple[str, int]] = frozenset(),  # those of them that are to be linked whatever the look's mean shows
+) -> Model:
+    "`old` with the lessons in it, refitted. No look gains a phrase that was not `asked` for it."
+    new = replace(old, lessons=list({lesson.phrase: lesson for lesson in [*old.lessons, *lessons]}.values()))
+    now = {lesson.phrase: lesson for lesson in lessons}
+    if not old.learned.uses_evidence or not (asked or any(lesson.has_both_sides(1) for lesson in lessons)):
+        return replace(with_state(new, old.learned), edits=[*old.edits, edit])
+    before, looks = _users(old, now.keys()), []
+    outweighed = {phrase for phrase, lesson in now.items() if lesson.has_both_sides(OUTWEIGHING)}
+    for i, (look, label, telling) in enumerate(zip(old.looks, old.labels, _telling(new))):
+        pinned = [phrase for phrase in now if (phrase, i) in sure and not wording_fault(phrase, label)]
+        gained = [phrase for phrase in telling if (phrase, i) in asked and not wording_fault(phrase, label)]
+        kept = [text for text in look.concepts if text not in now or (text, i) in before or (text, i) in asked]
+        shown = list(dict.fromkeys([*pinned, *(text for text in look.shown if text not in outweighed)]))
+        looks.append(offered(replace(look, concepts=kept, shown=shown), pinned + gained))
+    touched = [i for i, look in enumerate(looks) if not now.keys().isdisjoint(look.concepts)]
+    wanted = {text for i in touched for text in looks[i].concepts}
+    added = [phrase for phrase in now if phrase in wanted and phrase not in old.concepts]
+    text = torch.stack([now[phrase].text for phrase in added]) if added else None
+    new = revised(old, replace(new, concepts=old.concepts + added, looks=looks), edit, text, touched=touched)
+    then, since = ({(text, old.labels[i]) for text, i in users} for users in (before, _users(new, now.keys())))
+    gained, lost = (sorted({label for _, label in links}) for links in (since - then, then - since))
+    return replace(new, edits=[*old.edits, replace(new.edits[-1], gained=gained, lost=lost)])
 
 # %% ../../nbs/5_internals/4_model/05_teaching.ipynb #dfc5c0e6
-def teach_photos(model: Model, phrase: str, shown: Tensor, absent: Tensor, embed: Embed) -> Model:
-    "`model` after seeing embeddings with and without `phrase`. They add to those that it was shown before."
-    [lesson] = _lessons(model, [tidy(phrase)], embed)
-    if torch.allclose(shown.mean(0), absent.mean(0), atol=1e-6):
-        raise LaceError("the photos that show the phrase and those that do not are the same")
-    counts = shown.new_tensor([len(shown), len(absent)])
-    sums = torch.stack([shown.sum(0), absent.sum(0)])
+_SAME = 1 - 1e-4  # derived: a cosine that only rounding keeps from 1
+
+
+def _with_photos(model: Model, lesson: Lesson, shown: Embedded, absent: Embedded) -> Lesson:
+    "`lesson`, with more photos in its means, its bar and its recogniser."
+    x, counts = torch.cat([shown.x, absent.x]), shown.x.new_tensor([len(shown.x), len(absent.x)])
+    signs = counts.new_tensor([1, -1]).repeat_interleave(counts.long())
+    sums = torch.stack([shown.x.sum(0), absent.x.sum(0)])
     if lesson.counts:
-        before = shown.new_tensor(lesson.counts)
+        before = counts.new_tensor(lesson.counts)
         counts, sums = counts + before, sums + lesson.means * before[:, None]
-    lesson = replace(lesson, counts=counts.long().tolist(), means=sums / counts[:, None])
-    return _with_lessons(model, [lesson], Edit("teach", lesson.phrase, None, len(model.history)))
+    evidence = evidence_for(model, [lesson.phrase], lesson.text[None])
+    said = torch.cat([weighed(evidence, part.x, part.patches, model.tuning)[:, 0] for part in (shown, absent)])
+    bar = lesson.bar + float(said[said * signs < 0].sum() / (counts.sum() + 1))
+    marks = lesson.marks + recogniser(x, signs - x @ lesson.marks[:-1] - lesson.marks[-1], model.learned.statistics)
+    means = sums / counts.clamp(min=1)[:, None]
+    return replace(lesson, counts=counts.long().tolist(), means=means, marks=marks, bar=bar)
+
+
+def teach_photos(model: Model, phrase: str, shown: Embedded, absent: Embedded, embed: Embed) -> Model:
+    "`model` after seeing photos with and without `phrase`. They add to those that it was shown before."
+    [lesson] = _lessons(model, [tidy(phrase)], embed)
+    if both := int((shown.x @ absent.x.T > _SAME).any(1).sum()):
+        raise LaceError(f"{both} of the photos that show the phrase and of those that do not are the same")
+    if not len(shown.x) and not lesson.counts and lesson.phrase not in model.concepts:
+        warn(f"{lesson.phrase!r} is not one of the model's concepts{suggestion(lesson.phrase, model.concepts)}")
+    looks = Counter(model.classifier.look_logits(shown.x).argmax(1).tolist())
+    asked = {(lesson.phrase, look) for look in looks}
+    sure = {(lesson.phrase, look) for look, count in looks.items() if 2 * count >= len(shown.x)}
+    edit, lesson = Edit("teach", lesson.phrase, None, len(model.history)), _with_photos(model, lesson, shown, absent)
+    return _with_lessons(model, [lesson], edit, asked, sure | (asked & _users(model, {lesson.phrase})))
 
 
 def teach_classes(model: Model, table: pd.DataFrame, embed: Embed) -> Model:
@@ -84,4 +131,6 @@ def teach_classes(model: Model, table: pd.DataFrame, embed: Embed) -> Model:
         replace(lesson, classes=lesson.classes | dict(zip(said.index.tolist(), said.astype(float).tolist())))
         for lesson, said in zip(_lessons(model, list(table.columns), embed), (table[c].dropna() for c in table))
     ]
-    return _with_lessons(model, lessons, Edit("teach", None, None, len(model.history)))
+    looks = list(enumerate(look.owner for look in model.looks))
+    asked = {(lesson.phrase, i) for lesson in lessons for i, owner in looks if lesson.classes.get(owner, 0) >= 0.5}
+    return _with_lessons(model, lessons, Edit("teach", None, None, len(model.history)), asked)
