@@ -71,23 +71,38 @@ class LaceClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type:
         column = getattr(X, "ndim", None) == 2
         return list(np.asarray(X)[:, 0] if column else X)
 
-    def _learn(self, X: Any, y: Any, first: bool) -> Self:
+    def _learn(self, X: Any, y: Any, first: bool, classes: Any = None) -> Self:
         if y is None:
             raise LaceError("LaceClassifier requires y to be passed, but the target y is None")
         images, y = self._images(X, first), column_or_1d(y, warn=True)
         check_classification_targets(y)
-        classes = unique_labels(y) if first else unique_labels(self.classes_, y)
-        if len(set(names := as_labels(classes, len(classes)))) < len(classes):
-            raise LaceError(f"some of the labels {listing(classes)} differ only in spaces or accents; make them equal")
         given = {"recipe": self.recipe, "reasons": self.reasons, "freedom": self.freedom}
         chosen: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
         settings = replace(self.settings or Settings(), **chosen)
+        if not first and (settings, self.encoder) != self._fitted_with:
+            raise LaceError("a model keeps its encoder and its settings, and they were changed; call fit to start anew")
+        labels = unique_labels(y if classes is None else classes, *([] if first else [self.classes_]))
+        if len(set(names := as_labels(labels, len(labels)))) < len(labels):
+            raise LaceError(f"some of the labels {listing(labels)} differ only in spaces or accents; make them equal")
         model = Lace(self.encoder, settings=settings, device=self.device, cache=self.cache) if first else self.model_
-        model.learn(images, y, concepts=self.concepts, strict=True)
+        try:
+            model.learn(images, y, concepts=self.concepts, strict=True)
+        except LaceError as error:
+            if self.concepts is not None and np.array_equal(labels, range(len(labels))):
+                hint = "a meta-estimator renumbers the labels, in sorted order, so key the phrases by those numbers"
+                raise LaceError(f"{error}\n{hint}") from error
+            raise
         self.model_: Lace = model
-        self.classes_: NDArray[Any] = classes
-        self._columns = [model.classes.index(name) for name in names]
+        self._fitted_with: tuple[Settings, Any] = settings, self.encoder
+        self._labels = dict(zip(names, labels))
+        self._unseen = set(names) - set(model.classes)
         return self
+
+    @property
+    def classes_(self) -> NDArray[Any]:
+        "The classes that `model_` has now, and any that `partial_fit` was told of and has not met."
+        names = {*self.model_.classes, *self._unseen}
+        return np.array(sorted(self._labels[name] for name in names) if names <= set(self._labels) else sorted(names))
 
     def fit(self, X: Any, y: Any) -> Self:
         "Learn a new model, in one task."
@@ -97,17 +112,19 @@ class LaceClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type:
         "Learn one more task. New classes need no announcing; if `classes` is given, the labels must be among them."
         if classes is not None and len(strangers := np.setdiff1d(y, classes)):
             raise LaceError(f"the labels {listing(strangers)} are not among classes")
-        return self._learn(X, y, not hasattr(self, "model_"))
+        return self._learn(X, y, not hasattr(self, "model_"), classes)
 
     def predict_proba(self, X: Any) -> NDArray[np.float32]:
         "The probability of each of `classes_`."
         check_is_fitted(self, "model_")
-        return self.model_.predict_proba(self._images(X), strict=True)[:, self._columns]
+        known = np.pad(self.model_.predict_proba(self._images(X), strict=True), [(0, 0), (0, 1)])
+        column = {name: c for c, name in enumerate(self.model_.classes)}
+        return known[:, [column.get(name, -1) for name in as_labels(self.classes_, len(self.classes_))]]
 
     def predict(self, X: Any) -> NDArray[Any]:
         "The likeliest of `classes_`."
         best = self.predict_proba(X).argmax(1)
-        return self.classes_[best]
+        return np.asarray(self.classes_[best])
 
     def transform(self, X: Any) -> NDArray[np.float32]:
         "The concept scores, a column for each of `get_feature_names_out`."

@@ -58,8 +58,12 @@ _MARKER = re.compile(r"^(?:\*\*)?(?:[-*+–—]\s+|[•·]\s*|-(?=[^\W\d])|\(?\d
 _STRING = r'"(?:[^"\\\n]|\\.)*"'
 
 
+# Whatever its tag, a block that opens the reply and is followed by plain text holds thoughts.
+_ASIDE = re.compile(r"(?s)\A\s*(?:<([\w:]+)>.*?</\1>|\[(\w+)\].*?\[/\2\])(?=\s*[^\s<])")
+
+
 def _items(reply: Reply) -> list[str]:
-    text = re.sub(r"(?s)<think(ing)?>.*", "", re.split(r"</think(?:ing)?>", reply.text)[-1])
+    text = re.sub(r"(?s)<think(ing)?>.*", "", re.split(r"</think(?:ing)?>", _ASIDE.sub("", reply.text))[-1])
     pieces = re.split(r"```(?:\w*[ \t]*\r?\n)?", text)
     cut = reply.cut
     if len(pieces) > 1 and pieces[1].strip():

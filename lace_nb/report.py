@@ -6,15 +6,11 @@
 __all__ = ['write_report']
 
 # %% ../nbs/5_internals/4_model/14_report.ipynb #5b19f104
-import io
 from collections.abc import Sequence
 from typing import Any
 
-from jinja2 import Environment, StrictUndefined
-from PIL import Image
-
 from . import __version__
-from ._base.drawing import data_url, png, spotlight
+from ._base.drawing import data_url, png, rendered, spotlight, thumbnail
 from ._base.errors import LaceError
 from ._base.files import PathLike, write_file
 from .inputs.attribute_tables import read_attributes
@@ -31,14 +27,6 @@ from .model.profiles import origins
 from .plots import plot_bank
 from .sample import DATA
 
-# %% ../nbs/5_internals/4_model/14_report.ipynb #dcaf1ef9
-def _thumbnail(image: Image.Image | None) -> str | None:
-    if image is None:
-        return None
-    buffer = io.BytesIO()
-    image.save(buffer, "JPEG", quality=85)
-    return data_url(buffer.getvalue(), "jpeg")
-
 # %% ../nbs/5_internals/4_model/14_report.ipynb #afc5f43b
 _MISTAKES, _CARDS = 24, 300  # limits: the mistakes that get maps, and the classes that get examples
 
@@ -49,9 +37,9 @@ def _example(space: EmbeddingSpace, gallery: Gallery, row: int, label: str, *, m
     why = explain_scores(space.model.classifier.head, *measures, image=picture)
     if why.label != label:
         why = explain_scores(space.model.classifier.head, *measures, versus=label, image=picture)
-    lit = {text: _thumbnail(picture and spotlight(picture, heat)) for text, heat in why.maps.items() if maps}
+    lit = {text: thumbnail(picture and spotlight(picture, heat)) for text, heat in why.maps.items() if maps}
     words = {"name": gallery.name(row), "terms": terms(why, 6 if maps else 4), "caveats": caveats(why)}
-    return words | {"why": why, "picture": _thumbnail(picture), "maps": lit}
+    return words | {"why": why, "picture": thumbnail(picture), "maps": lit}
 
 
 def _measured(space: EmbeddingSpace, result: Evaluation, gallery: Gallery) -> dict[str, Any]:
@@ -93,9 +81,9 @@ def write_report(
     gallery = None
     if images is not None:
         gallery = space.gallery(images, labels, pictures=pictures, labelled=True, patches=patches_needed(table))
-    result = evaluate(classifier, gallery.source, gallery.found, table) if gallery else None
-    template = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-    page = template.from_string((DATA / "report.html").read_text(encoding="utf-8")).render(
+    result = evaluate(space.model, gallery.source, gallery.found, table) if gallery else None
+    page = rendered(
+        DATA / "report.html",
         title=title,
         version=__version__,
         model=model,

@@ -8,7 +8,7 @@ __all__ = ['Explorer', 'budget_slider']
 # %% ../nbs/5_internals/4_model/13_widgets.ipynb #ada5de8e
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from functools import partial
 from html import escape
 from typing import Any
 
@@ -20,31 +20,28 @@ from ._base.drawing import GREEN, png
 from ._base.errors import LaceError
 from .cv import Curve
 from .inputs.images import ImageLike, decode
-from .model.explanations import Explanation
+from .model.explanations import Explanation, explain_scores
+from .model.gallery import Gallery
 from .model.lace import Lace, space_of
 from .plots import plot_task
 
 # %% ../nbs/5_internals/4_model/13_widgets.ipynb #a29d4cef
-def _labelled(text: str, control: Any) -> Any:
-    return w.HBox([control, w.HTML(escape(text))])
-
-
 def _picture() -> Any:
     return w.Image(format="png", layout={"max_width": "min(100%, 900px)", "object_fit": "contain"})
 
 
-def _task_tab(model: Lace) -> tuple[Any, Any]:
-    "The task slider, and the tab that holds it."
-    slider, summary, picture = w.IntSlider(1, 1, len(model.history), description="task"), w.HTML(), _picture()
+def _task_tab(model: Lace) -> tuple[Any, Callable[[], None], Any]:
+    "The task slider, what draws its task again, and the tab that holds both."
+    slider, summary, picture = w.IntSlider(1, 1, 1, description="task", continuous_update=False), w.HTML(), _picture()
 
     def show(_: Any = None) -> None:
+        slider.max = len(model.history)
         summary.value = model.history[slider.value - 1]._repr_html_()
         picture.value = png(plot_task(model, slider.value))
 
-    slider.continuous_update = False
     slider.observe(show, "value")
     show()
-    return slider, w.VBox([slider, summary, picture])
+    return slider, show, w.VBox([slider, summary, picture])
 
 # %% ../nbs/5_internals/4_model/13_widgets.ipynb #031885d8
 def _class_tab(model: Lace) -> tuple[Callable[[], None], Any]:
@@ -52,7 +49,13 @@ def _class_tab(model: Lace) -> tuple[Callable[[], None], Any]:
     picker, picture = w.Dropdown(options=sorted(model.classes, key=str.casefold), description="class"), _picture()
 
     def show(_: Any = None) -> None:
-        picture.value = png(model.profile(picker.value).plot())
+        chosen, classes = picker.value, tuple(sorted(model.classes, key=str.casefold))
+        if picker.options != classes:
+            with picker.hold_trait_notifications():
+                picker.options = classes
+            picker.value = chosen if chosen in classes else classes[0]
+        if picker.value in classes:
+            picture.value = png(model.profile(picker.value).plot())
 
     picker.observe(show, "value")
     show()
@@ -62,34 +65,39 @@ def _class_tab(model: Lace) -> tuple[Callable[[], None], Any]:
 class _Teacher:
     "Marks on the photo on show, and the button that makes a lesson of them."
 
-    def __init__(self, model: Lace, current: Callable[[], Any], taught: Callable[[], None]) -> None:
+    def __init__(self, model: Lace, current: Callable[[], Any], taught: Callable[[], object]) -> None:
         self._model, self._current, self._taught = model, current, taught
-        self._marks: dict[bytes, tuple[Any, bool]] = {}
+        self._marks: dict[str, dict[bytes, tuple[Any, bool]]] = {}  # by phrase
         self.phrase, self.message = w.Combobox(options=model.concepts, description="phrase"), w.HTML()
         self.yes, self.no, self.teach = (w.Button(description=text) for text in ("Shows it", "Does not", "Teach"))
         self.yes.on_click(lambda _: self._mark(True))
         self.no.on_click(lambda _: self._mark(False))
         self.teach.on_click(self._teach)
+        self.phrase.observe(lambda _: self._count(), "value")
         parts = [self.phrase, self.yes, self.no, self.teach, self.message]
         self.widget = w.HBox(parts, layout={"flex_flow": "row wrap"})
 
     def _marked(self, shown: bool) -> list[Any]:
-        return [x for x, mark in self._marks.values() if mark == shown]
+        return [image for image, mark in self._marks.get(self.phrase.value, {}).values() if mark == shown]
+
+    def _count(self) -> None:
+        self.message.value = f"{len(self._marked(True))} marked with it, {len(self._marked(False))} without"
 
     def _mark(self, shown: bool) -> None:
         if (x := self._current()) is not None:
-            self._marks[x.cpu().numpy().tobytes()] = x, shown
-        self.message.value = f"{len(self._marked(True))} marked with it, {len(self._marked(False))} without"
+            self._marks.setdefault(self.phrase.value, {})[x.cpu().numpy().tobytes()] = x, shown
+        self._count()
 
     def _teach(self, _: Any) -> None:
         try:
-            if not self._marked(True) or not self._marked(False):
-                raise LaceError("mark some photos that show the phrase, and some that do not")
-            self._model.teach(self.phrase.value, shown=self._marked(True), absent=self._marked(False))
+            if not self._marks.get(self.phrase.value):
+                raise LaceError("mark some photos that show this phrase, or some that do not")
+            self._model.teach(self.phrase.value, shown=self._marked(True) or None, absent=self._marked(False) or None)
         except LaceError as error:
             self.message.value = escape(str(error))
             return
-        self._marks, self.message.value = {}, escape(f"Taught {self.phrase.value!r}. Save the model to keep it.")
+        del self._marks[self.phrase.value]
+        self.message.value = escape(f"Taught {self.phrase.value!r}. Save the model to keep it.")
         self._taught()
 
 # %% ../nbs/5_internals/4_model/13_widgets.ipynb #42fb5d2f
@@ -97,22 +105,29 @@ class Explorer:
     "Sliders on one photo's concepts, and a walk through the tasks. `explanation` is the one on show."
 
     def __init__(self, model: Lace, images: Any = None, *, pictures: Sequence[ImageLike] | None = None) -> None:
-        self._model, self._sliders, _ = model, dict[str, Any](), model.bottleneck
+        self._model, self._shown = model, space_of(model).model.classifier
         self._gallery = gallery = None if images is None else space_of(model).gallery(images, pictures=pictures)
         options = [(gallery.name(row), row) for row in range(len(gallery.found.x))] if gallery else []
         self._picker = w.Dropdown(options=options, value=None, description="photo", layout={"width": "32em"})
-        self._upload, self._reset = w.FileUpload(accept="image/*"), w.Button(description="Reset sliders", disabled=True)
+        self._upload = w.FileUpload(accept="image/*", description="Up to 10 MB")
+        self._path = w.Text(placeholder="or the path of a photo of any size", continuous_update=False)
+        self._reset = w.Button(description="Reset sliders", disabled=True)
         self._message, self._plot, self._panel = w.HTML("Pick or upload a photo."), _picture(), w.VBox()
+        self._plot.layout.display = "none"
+        self._sliders: dict[str, Any] = {}
+        self._photo: tuple[Gallery, int] | None = None
         self.explanation: Explanation | None = None
         self._picker.observe(self._picked, "value")
         self._upload.observe(self._uploaded, "value")
-        self._reset.on_click(lambda _: self._open(self._x, self._image, self._real))
-        self._task, tasks = _task_tab(model)
-        self._x: Any = None
-        self._teacher, (self._draw_class, classes) = _Teacher(model, lambda: self._x, self._taught), _class_tab(model)
-        choose = w.HBox([self._picker, self._upload, self._reset])
+        self._path.observe(lambda change: self._opened(change.new, lambda: change.new) if change.new else None, "value")
+        self._reset.on_click(lambda _: self._open(self._photo))
+        self._task, self._draw_task, tasks = _task_tab(model)
+        self._draw_class, classes = _class_tab(model)
+        self._teacher = _Teacher(model, lambda: self._photo and self._photo[0].found.x[self._photo[1]], self._caught_up)
+        choose = w.HBox([self._picker, self._upload, self._path, self._reset], layout={"flex_flow": "row wrap"})
         photo = w.VBox([choose, self._message, self._plot, self._panel, self._teacher.widget])
         self.widget = w.Tab([photo, tasks, classes], titles=["Photo", "Tasks", "Classes"])
+        self.widget.observe(lambda _: self._caught_up(), "selected_index")
         self._picker.value = 0 if options else None
 
     @contextmanager
@@ -127,50 +142,59 @@ class Explorer:
     def _picked(self, change: Any) -> None:
         if (gallery := self._gallery) and change.new is not None:
             with self._working(f"Opening {gallery.name(change.new)} …"):
-                self._open(gallery.found.x[change.new], gallery.picture(change.new), bool(gallery.source.images))
+                self._open((gallery, change.new))
 
     def _uploaded(self, change: Any) -> None:
         for file in change.new[-1:]:
             self._upload.value = ()  # or the same file would be no change the next time
-            with self._working(f"Encoding {file['name']} …"):
-                image = decode(bytes(file["content"]), file["name"])
-                self._open(self._model.embed(image)[0], image, True)
-                self._picker.value = None
+            self._opened(file["name"], partial(decode, bytes(file["content"]), file["name"]))
 
-    def _taught(self) -> None:
+    def _opened(self, name: str, read: Callable[[], ImageLike]) -> None:
+        with self._working(f"Encoding {name} …"):
+            self._open((space_of(self._model).gallery(read(), patches=1), 0))
+            self._picker.value = None
+
+    def _caught_up(self) -> bool:
+        "Draw everything again if the model has changed, and say whether it had."
+        if (now := space_of(self._model).model.classifier) is self._shown:
+            return False
+        self._shown, self._teacher.phrase.options = now, self._model.concepts
+        self._draw_task()
         self._draw_class()
-        self._open(self._x, self._image, self._real)
+        self._open(self._photo)
+        return True
 
-    def _open(self, x: Any, image: Any, real: bool) -> None:
-        "Show an embedding. Maps are made only for a `real` photo, so that a pack needs no encoder."
-        self._x, self._image, self._real, self._reset.disabled = x, image, real, False
-        self._maps = self._model.explain(image).maps if real else {}
-        self._changed, self._sliders, self._panel.children = dict[str, float](), {}, []
-        self._draw()
+    def _open(self, photo: tuple[Gallery, int] | None) -> None:
+        self._photo = photo
+        if not self._caught_up() and photo:
+            self._measures, self._image = space_of(self._model).measured_in(*photo), photo[0].picture(photo[1])
+            self._changed, self._sliders, self._panel.children = dict[str, float](), {}, []
+            self._reset.disabled, self._plot.layout.display = False, None
+            self._draw()
 
-    def _add_sliders(self, shown: Explanation) -> None:
-        "For the main concepts of the two likeliest classes, if they have none yet."
+    def _show_sliders(self, shown: Explanation) -> None:
+        "For the reasons in the plot, and the main concepts of the two likeliest classes."
         rival = [*self._model.profile(shown.runner_up).weights][:7] if shown.runner_up else []
-        own = [reason.concept for reason in sorted(shown.reasons, key=lambda r: -abs(r.weight))[:7]]
-        if texts := [text for text in dict.fromkeys(own + rival) if text not in self._sliders]:
-            scores = dict(zip(self._model.concepts, self._model.bottleneck.scores(self._x).tolist()))
-            self._sliders |= {text: self._slider(text, scores[text]) for text in texts}
-            seen = self._model.sees(self._x, texts).iloc[0]
-            rows = (_labelled(text + " (not seen)" * bool(seen[text] <= 0), self._sliders[text]) for text in texts)
-            self._panel.children = [*self._panel.children, *rows]
+        own = [r.concept for r in shown.stated[:7] + sorted(shown.reasons, key=lambda r: -abs(r.weight))[:7]]
+        row = {text: j for j, text in enumerate(self._shown.concepts)}
+        for text in dict.fromkeys(own + rival):
+            if text not in self._sliders:
+                self._sliders[text] = self._slider(text, float(self._measures.scores[row[text]]))
+                self._panel.children = [*self._panel.children, w.HBox([self._sliders[text], w.HTML()])]
+        for text, box in zip(self._sliders, self._panel.children):
+            seen = self._changed.get(text, self._measures.evidence[row[text]]) > 0
+            box.children[1].value = escape(text if seen else f"{text} (not seen)")
 
     def _slider(self, text: str, score: float) -> Any:
         slider = w.FloatSlider(score, min=min(-4, score), max=max(6, score), step=0.1, continuous_update=False)
-        slider.observe(lambda change: self._draw({text: change.new}), "value")
+        slider.observe(lambda change: None if self._caught_up() else self._draw({text: change.new}), "value")
         return slider
 
     def _draw(self, change: dict[str, float] | None = None) -> None:
         self._changed |= change or {}
-        why = self._model.explain(self._x, picture=self._image, scores=self._changed)
-        stated = {reason.concept for reason in why.stated}
-        self.explanation = replace(why, maps={text: heat for text, heat in self._maps.items() if text in stated})
-        self._plot.value, self._message.value = png(self.explanation.plot()), ""
-        self._add_sliders(self.explanation)
+        self.explanation = explain_scores(self._shown.head, *self._measures, image=self._image, by_hand=self._changed)
+        self._plot.value, self._message.value = png(self.explanation.plot(details=not self.explanation.maps)), ""
+        self._show_sliders(self.explanation)
 
     def _ipython_display_(self) -> None:
         display(self.widget)

@@ -31,6 +31,7 @@ RETURNED = {  # their fields and methods are public; their constructors and modu
     "lace_nb.model.evaluation": "Evaluation Verdict",
     "lace_nb.method.audit": "Audit",
     "lace_nb.model.history": "History TaskReport Record",
+    "lace_nb.model.review": "Review",
     "lace_nb.model.state": "Edit",
     "lace_nb.method.bottleneck": "Bottleneck",
     "lace_nb.attribution": "Attribution",

@@ -4,25 +4,30 @@
 
 # %% auto #0
 __all__ = ['BLUE', 'ORANGE', 'GREEN', 'RED', 'PURPLE', 'SKY', 'GREY', 'PALETTE', 'png', 'new_figure', 'canvas', 'save_figure',
-           'plain', 'bars', 'spotlight', 'photo_rows', 'data_url', 'as_html']
+           'plain', 'bars', 'spotlight', 'photo_rows', 'data_url', 'thumbnail', 'rendered', 'as_html']
 
 # %% ../../nbs/5_internals/1_base/06_drawing.ipynb #3e17b854
 import base64
 import io
 import textwrap
-from collections.abc import Sequence
+import warnings
+from collections.abc import Sequence, Set
+from functools import cache
 from html import escape
 from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
+from jinja2 import Environment, StrictUndefined
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.font_manager import findfont, fontManager, get_font
+from matplotlib.text import Text
 from numpy.typing import NDArray
 from PIL import Image, ImageChops, ImageFilter, ImageOps
 
-from .errors import LaceError
+from .errors import LaceError, warn
 from .files import PathLike, replacing
 
 # %% ../../nbs/5_internals/1_base/06_drawing.ipynb #318205e4
@@ -38,7 +43,31 @@ def png(figure: Figure, dpi: int = 100) -> bytes:
     return buffer.getvalue()
 
 # %% ../../nbs/5_internals/1_base/06_drawing.ipynb #86eea79a
+@cache
+def _letters(font: str) -> Set[int]:
+    return get_font(font).get_charmap().keys()
+
+
+def _fit_font(text: Text) -> bool:
+    "Let `text` fall back on an installed font that has the letters which its own lacks. False if there is none."
+    missing = set(map(ord, "".join(text.get_text().split()))) - _letters(findfont(text.get_fontproperties()))
+    others = (
+        font.name for font in fontManager.ttflist if "Last Resort" not in font.name and missing <= _letters(font.fname)
+    )
+    if missing and (other := next(others, None)):
+        text.set_fontfamily([*dict.fromkeys([*text.get_fontfamily(), other])])
+        return True
+    return not missing
+
+
 class _Shown(Figure):
+    def draw(self, renderer: Any) -> None:
+        if not all([_fit_font(text) for text in self.findobj(Text) if not text.get_text().isascii()]):
+            warn("no installed font has all the letters of this plot; install one that does, such as Noto Sans CJK")
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing")
+            super().draw(renderer)
+
     def _repr_png_(self) -> bytes:
         return png(self)
 
@@ -114,6 +143,20 @@ def photo_rows(pictures: Sequence[Image.Image], captions: Sequence[str], columns
 def data_url(content: bytes, kind: str = "png") -> str:
     "A picture in the form that an HTML page can hold."
     return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
+
+
+def thumbnail(image: Image.Image | None, *, quality: int = 85) -> str | None:
+    "A photo in that form, if there is one."
+    if image is None:
+        return None
+    image.save(buffer := io.BytesIO(), "JPEG", quality=quality)
+    return data_url(buffer.getvalue(), "jpeg")
+
+
+def rendered(template: Path, **values: Any) -> str:
+    "The page that a Jinja `template` makes of `values`, all of which stay text."
+    pages = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    return pages.from_string(template.read_text(encoding="utf-8")).render(**values)
 
 
 def as_html(figure: Figure, text: str) -> str:

@@ -7,7 +7,9 @@ __all__ = ['PathLike', 'sync', 'replacing', 'write_file']
 
 # %% ../../nbs/5_internals/1_base/05_files.ipynb #cb3a0164
 import os
+import time
 import uuid
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -30,13 +32,21 @@ def sync(path: Path) -> None:
             os.close(descriptor)
 
 # %% ../../nbs/5_internals/1_base/05_files.ipynb #b445703c
+_ABANDONED = 60  # a convention: the seconds without a change after which nobody is writing a file
+
+
 @contextmanager
 def replacing(destination: PathLike) -> Iterator[Path]:
     "Yield a temporary path to write to. It replaces `destination` only if the block succeeds."
     path = Path(destination).expanduser()
-    temporary = path.parent / f".partial-{uuid.uuid4().hex}{path.suffix}"
+    stem = f".partial-{zlib.crc32(os.fsencode(path.name)):08x}-"
+    temporary = path.parent / f"{stem}{uuid.uuid4().hex}{path.suffix}"
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
+        for leftover in path.parent.glob(f"{stem}*"):  # of a write that was killed
+            with suppress(OSError):
+                if time.time() - leftover.stat().st_mtime > _ABANDONED:
+                    leftover.unlink()
         yield temporary
         sync(temporary)
         os.replace(temporary, path)

@@ -9,6 +9,7 @@ __all__ = ['update', 'learn', 'ban', 'add', 'teach', 'remove', 'rename', 'merge'
 # %% ../../nbs/5_internals/6_cli/02_changing.ipynb #6a53fbd6
 import sys
 from argparse import Namespace
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import fields
 from pathlib import Path
@@ -62,7 +63,9 @@ def _open_for_learning(args: Namespace) -> "Lace":
 
 @command(
     options.add_model,
-    argument("images", "IMAGES", options.LABELLED),
+    argument("images", "IMAGES", options.LABELLED + "; or, with --class, any photos", nargs="+"),
+    argument("--class", "CLASS", "learn all the photos as this class", dest="label"),
+    flag("--dry-run", "say what would be read, and learn nothing"),
     options.add_recipe,
     argument("--seed", "N", "the random seed (default: 1993)"),
     options.add_table,
@@ -71,28 +74,35 @@ def _open_for_learning(args: Namespace) -> "Lace":
 )
 def learn(args: Namespace) -> None:
     "Create a model, or add one task to it."
+    from lace_nb.inputs.sources import gather, understood
     from lace_nb.model.history import describe
 
-    concepts = options.chosen_concepts(args)
+    images, concepts = options.chosen_images(args), options.chosen_concepts(args)
+    if len(args.images) > 1 and not args.label:
+        raise LaceError("give one folder, table or pack; or name the class of these photos with --class")
+    if args.dry_run:
+        source = gather(images, args.label, split="train", labelled=True)
+        counts = [f"{count:7}  {label}" for label, count in sorted(Counter(source.labels or []).items())]
+        return print(
+            understood(source) or f"Read {len(source.names)} image(s).", *counts, "Nothing was learned.", sep="\n"
+        )
 
     def task(model: "Lace") -> str:
-        edits, report = (
-            len(model.edits),
-            model.learn(options.chosen_images(args), concepts=concepts, strict=args.strict),
-        )
-        return "\n".join([describe(report), *map(str, model.edits[edits:])])
+        edits = len(model.edits)
+        report = model.learn(images, args.label, concepts=concepts, strict=args.strict)
+        return "\n".join([describe(report), *(str(edit) for edit in model.edits[edits:] if edit.action != "unlearn")])
 
     print(update(args.model, lambda: _open_for_learning(args), task)[1])
 
 # %% ../../nbs/5_internals/6_cli/02_changing.ipynb #28cb7b8f
-def _edit(args: Namespace, change: Callable[["Lace"], "Edit | None"]) -> None:
+def _edit(args: Namespace, change: Callable[["Lace"], "Edit | None"], count: int = 1) -> None:
     from lace_nb.model.edits import in_words
 
     model, edit = update(args.model, lambda: options.saved_model(args), change)
-    print(edit or "Nothing changed.")
     if edit is None:
-        return
-    print(f"Estimated effect on accuracy, in points: {in_words(edit.effects)}.")
+        return print("Nothing changed.")
+    for one in model.edits[-count:]:
+        print(f"{one}\nEstimated effect on accuracy, in points: {in_words(one.effects)}.")
     if edit.action == "teach" and edit.concept:
         users = list(model.concept(edit.concept).classes) if edit.concept in model.concepts else []
         print(f"It is used by {listing(users) or 'no class'}; `lace add` offers it to another.")
@@ -103,13 +113,13 @@ def _edit(args: Namespace, change: Callable[["Lace"], "Edit | None"]) -> None:
 
 
 @model_command(
-    argument("concept", "CONCEPT", "a phrase"),
+    argument("concept", "CONCEPT", "one phrase or several, which make one version", nargs="+"),
     argument("--class", "CLASS", "only this class", dest="label"),
     flag("--erase", "it is a shortcut: also remove what it stands for"),
 )
 def ban(args: Namespace) -> None:
-    "Stop one class, or all, from using a phrase."
-    _edit(args, lambda model: model.ban(args.concept, args.label, erase=args.erase))
+    "Stop one class, or all, from using some phrases."
+    _edit(args, lambda model: model.ban(args.concept, args.label, erase=args.erase), len(set(args.concept)))
 
 
 @model_command(

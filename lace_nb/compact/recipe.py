@@ -111,6 +111,7 @@ class Compact(Recipe):
     fitted: Tensor  # the number of images at the last whole refit
 
     uses_evidence: ClassVar[bool] = True
+    forgets: ClassVar[bool] = True
     limits: ClassVar[dict[str, str]] = {}
 
     @classmethod
@@ -140,7 +141,8 @@ class Compact(Recipe):
         bottleneck, fitted = _refitted(self, change, lda, part, own, settings)
         held_out = partial(held_out_logits, bottleneck, lda, task.statistics, task.class_x, own=own, tuning=task.tuning)
         state = Compact(bottleneck, task.class_x, task.statistics, own, fitted)
-        return Outcome(state, kept, importance.tolist(), curve, held_out)
+        unseen = (~screened.concepts.proposed[bank:].any(1)).nonzero()[:, 0].tolist()
+        return Outcome(state, kept, importance.tolist(), curve, held_out, set(unseen))
 
     def revise(self, revision: Revision, settings: Settings) -> Self:
         own, lda = self.own.only(revision.stay), _lda(revision)

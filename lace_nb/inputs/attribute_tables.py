@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._base.errors import LaceError, listing
+from .._base.errors import LaceError, listing, warn
 from .csv_tables import read_rows
 from .labels import match_names, tidy
 
@@ -26,17 +26,19 @@ _WORDS |= dict.fromkeys(["", "?", "-", "na", "n/a", "#n/a", "nan", "<na>", "none
 _RATINGS = 10  # numbers that pass 1 but not this look like marks on a scale, and not like percentages
 
 
-def _number(cell: Any, where: str) -> float:
+def _number(cell: Any) -> tuple[float, bool]:
+    "A cell's value, which is −1 if it has none, and whether it is a bare number, whose scale is yet to be found."
     text = str(cell).strip().casefold()
     try:
         value = _WORDS[text] if text in _WORDS else float(text.rstrip("% ").replace(",", "."))
     except ValueError:
-        value = -1
-    if value < 0 or value > 100:
-        raise LaceError(
-            f"{where} is {str(cell)!r}; write a share from 0 to 1, a percentage, yes or no, or leave it blank"
-        )
-    return value
+        return -1, False
+    return value / 100 if "%" in text else value, text not in _WORDS and "%" not in text
+
+
+def _is_prose(column: "pd.Series[Any]") -> bool:
+    values = np.array([_number(cell)[0] for cell in column])
+    return bool((values < 0).any() and not (values >= 0).any())
 
 
 def _from_file(path: Path) -> pd.DataFrame:
@@ -51,7 +53,10 @@ def _from_file(path: Path) -> pd.DataFrame:
     )
     table = pd.DataFrame(body, columns=first)
     table = table.loc[:, [bool(name) or any(table.iloc[:, c]) for c, name in enumerate(first)]]
-    return table.iloc[:, 1:].set_axis(table.iloc[:, 0].tolist())
+    names = next(
+        (c for c in range(table.shape[1]) if _is_prose(own := table.iloc[:, c]) and own.is_unique and all(own)), 0
+    )
+    return table.iloc[:, [c for c in range(table.shape[1]) if c != names]].set_axis(table.iloc[:, names].tolist())
 
 
 def read_attributes(table: Any) -> pd.DataFrame:
@@ -65,14 +70,24 @@ def read_attributes(table: Any) -> pd.DataFrame:
     for labels in (rows, phrases):
         if bad := [label for label, count in Counter(labels).items() if count > 1 or not label]:
             raise LaceError(f"{name} has a row or column that is named twice or not at all: {listing(bad)}")
-    cells = table.to_numpy(object)
-    values = np.empty(cells.shape)
-    for (i, j), cell in np.ndenumerate(cells):
-        values[i, j] = _number(cell, f"{name}: {phrases[j]!r} for {rows[i]!r}")
-    highest, percent = np.nan_to_num(values).max(), any("%" in str(cell) for cell in cells.flat)
-    if 1 < highest <= _RATINGS and not percent:
-        raise LaceError(f"{name} has numbers up to {highest:g}; write shares from 0 to 1, or percentages")
-    return pd.DataFrame(values / (100 if percent or highest > 1 else 1), rows, phrases)
+    table = table.set_axis(rows).set_axis(phrases, axis=1)
+    if 0 < len(remarks := [phrase for phrase in phrases if _is_prose(table[phrase])]) < len(phrases):
+        warn(f"{name}: left out the column(s) {listing(remarks)}, which hold text")
+        table = table.drop(columns=remarks)
+    values, bare = np.array([[_number(cell) for cell in row] for row in table.to_numpy(object)]).transpose(2, 0, 1)
+    if len(rows) > 2 and (values[-1] > 1).any() and np.allclose(np.nansum(values[:-1], 0), values[-1], atol=0.02):
+        table, values, bare = table[:-1], values[:-1], bare[:-1]  # a row of totals
+    numbers = values[(bare > 0) & (values > 0)]
+    percent = (numbers > 1).any() and (numbers > 1).mean() >= 0.5
+    if percent and numbers.max() <= _RATINGS and not any("%" in str(cell) for cell in table.to_numpy().flat):
+        raise LaceError(f"{name} has numbers up to {numbers.max():g}; write shares from 0 to 1, or percentages")
+    values = np.where((bare > 0) & percent, values / 100, values)
+    for i, j in np.argwhere((values < 0) | (values > 1))[:1].tolist():
+        raise LaceError(
+            f"{name}: {table.columns[j]!r} for {table.index[i]!r} is {str(table.iat[i, j])!r}; "
+            "write a share from 0 to 1, a percentage, yes or no, or leave it blank"
+        )
+    return pd.DataFrame(values, table.index, table.columns)
 
 # %% ../../nbs/5_internals/3_inputs/19_attribute_tables.ipynb #b66897fc
 def _parts(path: object) -> tuple[str, ...]:

@@ -160,6 +160,9 @@ class Endpoint:
             return Reply("<think>" * bool(cut and "</think" not in text and _PROSE.match(text)) + text, cut)
 
 # %% ../../nbs/5_internals/3_inputs/16_chat.ipynb #a88a7948
+_SHORT = 1024  # a convention: the tokens that every model has room for
+
+
 def _complete(client: Any, request: dict[str, Any], tokens: int, temperature: float, refused: set[str]) -> Any:
     "One completion, or None if the tokens ran out. Options that the server turns down are added to `refused`."
     import openai
@@ -172,6 +175,9 @@ def _complete(client: Any, request: dict[str, Any], tokens: int, temperature: fl
         except openai.BadRequestError as error:
             if "output limit was reached" in error.message:
                 return None
+            if tokens > _SHORT and str(tokens) in error.message:  # more than the model's window has room for
+                tokens //= 2
+                continue
             named = {name for name in ("max_tokens", "temperature") if name in options and name in error.message}
             if not named:
                 raise

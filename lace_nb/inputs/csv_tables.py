@@ -30,7 +30,8 @@ def read_text(path: PathLike) -> str:
 
     try:
         content = Path(path).read_bytes()
-        text = content.decode(encoding := chardet.detect(content, max_bytes=len(content) + 1)["encoding"] or "")
+        found = chardet.detect(content, max_bytes=len(content) + 1, encoding_era=chardet.EncodingEra.MODERN_WEB)
+        text = content.decode(encoding := found["encoding"] or "")
     except OSError as error:
         raise LaceError(f"cannot read {path}: {error.strerror}") from error
     except (LookupError, UnicodeError) as error:
@@ -76,19 +77,33 @@ def named(cells: Sequence[str], names: Iterable[str]) -> list[int]:
     return [i for i, cell in enumerate(cells) if header_key(cell) in keys]
 
 
+def _flat(value: Any, name: str = "") -> dict[str, str]:
+    "A JSON value as cells. What is nested gets a dotted name, and the items of a list are joined by semicolons."
+    if isinstance(value, dict):
+        return {k: v for key, part in value.items() for k, v in _flat(part, f"{name}.{key}".lstrip(".")).items()}
+    if not isinstance(value, list):
+        return {name: "" if value is None else str(value)}
+    items = [_flat(item, name) for item in value]
+    return {key: ";".join(dict.fromkeys(item[key] for item in items if key in item)) for one in items for key in one}
+
+
 def _json_rows(path: PathLike, text: str) -> list[Row]:
     try:
-        records = {n: dict(json.loads(line)) for n, line in enumerate(text.split("\n"), 1) if line.strip()}
-    except (ValueError, TypeError) as error:
-        raise LaceError(f"{path} must hold one JSON object a line ({error})") from error
-    keys = list(dict.fromkeys(key for record in records.values() for key in record))
-    return [(0, keys), *((n, ["" if r.get(key) is None else str(r[key]) for key in keys]) for n, r in records.items())]
+        lines = text.split("\n") if Path(path).suffix.lower() == ".jsonl" else None
+        records = json.loads(text) if lines is None else [json.loads(line or "{}") for line in map(str.strip, lines)]
+    except (ValueError, RecursionError) as error:
+        raise LaceError(f"{path} is not valid JSON ({error})") from error
+    if not isinstance(records, list) or not all(isinstance(record, dict) for record in records):
+        raise LaceError(f"{path}: JSON is read only as one object for each row; convert it to a CSV file")
+    cells = {n: _flat(record) for n, record in enumerate(records, 1) if record}
+    keys = list(dict.fromkeys(key for row in cells.values() for key in row))
+    return [(0, keys), *((n, [row.get(key, "") for key in keys]) for n, row in cells.items())]
 
 
 def read_rows(path: PathLike, names: Sequence[str] = ()) -> list[Row]:
     "The rows that hold something, other than comments. `names` are those that a header may have."
     text = read_text(path)
-    if Path(path).suffix.lower() == ".jsonl":
+    if Path(path).suffix.lower() in (".json", ".jsonl"):
         return _json_rows(path, text)
 
     def merit(separator: str) -> tuple[int, int, list[bool]]:

@@ -7,7 +7,6 @@ __all__ = ['ahead', 'Embedded', 'Embedder', 'progress']
 
 # %% ../../nbs/5_internals/3_inputs/10_embedding.ipynb #1ce51533
 import os
-import re
 import threading
 from collections import deque
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence, Set
@@ -23,7 +22,7 @@ from PIL import Image
 from torch import Tensor
 from tqdm import tqdm
 
-from .._base.errors import LaceError, warn
+from .._base.errors import LaceError, out_of_memory, warn
 from ..encoders import Encoder
 from .cache import Cache, cache_key
 from .framing import crops
@@ -88,7 +87,7 @@ class Embedder:
             try:
                 rows += encode(part).float().cpu()
             except (RuntimeError, MemoryError) as error:
-                if not isinstance(error, MemoryError) and not re.search("out of memory|allocate memory", str(error)):
+                if not out_of_memory(error):
                     raise
                 if len(part) == 1:
                     raise LaceError("the encoder runs out of memory on a single input; try another device") from error

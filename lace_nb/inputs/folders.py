@@ -10,8 +10,10 @@ __all__ = ['SUFFIXES', 'TABLES', 'TEST_NAMES', 'is_litter', 'images_below', 'fin
 import os
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from urllib.parse import unquote
 
 from .._base.errors import LaceError, listing, warn
 from .._base.files import PathLike
@@ -19,7 +21,7 @@ from .labels import as_labels
 
 # %% ../../nbs/5_internals/3_inputs/04_folders.ipynb #d1b3fb0f
 SUFFIXES = frozenset(".jpg .jpeg .jpe .jfif .png .webp .gif .bmp .tif .tiff .heic .heif .avif .ppm .pgm .jp2".split())
-TABLES = (".csv", ".tsv", ".txt", ".jsonl")
+TABLES = (".csv", ".tsv", ".txt", ".jsonl", ".json")
 
 
 def is_litter(path: Path) -> bool:
@@ -80,18 +82,16 @@ def find_images(folder: PathLike) -> list[Path]:
 
 # %% ../../nbs/5_internals/3_inputs/04_folders.ipynb #0519e629
 TEST_NAMES = ("test", "testing", "val", "valid", "validation", "dev", "eval")
-_GENERIC = frozenset("set data dataset image images img imgs photo photos pictures files archive upload seg".split())
-_LISTS = frozenset("metadata classes label labels annotation annotations".split())
 
 
 def _words(name: str) -> list[str]:
-    return [word for word in re.findall(r"[^\W_]+", name.casefold()) if word not in _GENERIC]
+    return [word.casefold() for word in re.findall(r"[A-Z]?[a-z]+|[^\W\d_]+", name)]
 
 
 def split_of(name: str) -> str | None:
-    "`train`, or one of `TEST_NAMES`, if `name` means that and nothing else."
-    words = [word for word in _words(name) if word not in _LISTS]
-    return {"train": "train", "training": "train", **{n: n for n in TEST_NAMES}}.get(" ".join(words))
+    "`train`, or one of `TEST_NAMES`, if just one of those is among the words of `name`."
+    found = {word.replace("training", "train") for word in _words(name)} & {"train", *TEST_NAMES}
+    return found.pop() if len(found) == 1 else None
 
 
 def chosen_split(found: Iterable[str | None], split: str) -> str | None:
@@ -103,58 +103,100 @@ def _folders(root: Path) -> list[Path]:
     return [path for path in _entries(root) if path.is_dir() and not is_litter(path)]
 
 
-def _tables(root: Path) -> list[Path]:
-    "The tables in `root` that may label its photos. Beside a folder that may be a class, only those named as such."
-    files = [
-        path for path in _entries(root) if path.suffix.lower() in TABLES and path.is_file() and not is_litter(path)
-    ]
-    listing_names = [path for path in files if split_of(path.stem) or set(_words(path.stem)) <= _LISTS]
-    lists = [path for path in listing_names if path.suffix != ".txt" or "annotation" in path.stem]
-    classes = [path for path in _folders(root) if _words(path.name) and not split_of(path.name)]
-    return [] if len(classes) > 1 else lists if lists or classes else [path for path in files if path.suffix != ".txt"]
+def _with_photos(root: Path) -> list[Path]:
+    return [folder for folder in _folders(root) if any(_walk(folder, [], (root.resolve(),)))]
+
+
+def _label_files(root: Path) -> list[Path]:
+    "The files that name the photos below `root`: in it, or in one of its folders that holds no photo."
+    places = [root, *sorted(set(_folders(root)) - set(_with_photos(root)))]
+    files = [path for place in places for path in _entries(place)[:999] if path.is_file() and not is_litter(path)]
+    if not (files := [path for path in files if not _is_image(path)]):
+        return []
+    photos = images_below(root)
+    stems, names = {photo.stem for photo in photos}, {photo.name for photo in photos}
+    names |= {stem for stem in stems if not stem.isdecimal()}  # any file holds some numbers
+
+    def names_photos(path: Path) -> bool:
+        with path.open("rb") as file:
+            text = unquote(file.read(2**20).replace(b"\0", b"").decode(errors="replace"))
+        cells = set(re.split(r"[,;|/\\\"'<>=\t\r\n]", text)) | set(re.split(r"[,;/\"\s-]", text))
+        named = cells & (names | stems if path.suffix.lower() in (".csv", ".tsv") else names)
+        return len(named) >= min(2, len(photos)) or (path.parent != root and path.stem in stems)
+
+    return [path for path in files if photos and names_photos(path)]
+
+
+def _labels_among(files: list[Path], root: Path, split: str) -> Path:
+    "The one of `files` that lists `split`."
+    sides = {path: split_of(path.stem) for path in files if path.suffix.lower() in TABLES}
+    wanted = chosen_split(sides.values(), split)
+    fitting = [path for path in sides if sides[path] == wanted and (wanted or "train" not in sides.values())]
+    if len(fitting) != 1 or fitting[0].stem in {photo.stem for photo in images_below(root)}:
+        names = listing((path.relative_to(root) for path in files), most=3)
+        raise LaceError(f"the labels of {root} seem to be in {names}; pass a CSV file that lists the {split} images")
+    return fitting[0]
+
+
+def _split_folder(root: Path, splits: dict[str | None, Path], split: str) -> Path:
+    train = find_layout(splits["train"], "train")
+    if split == "train":
+        return train
+    known = {path.name for path in _folders(train)} if train.is_dir() else set()
+    for found in (find_layout(splits[name], split) for name in TEST_NAMES if name in splits):
+        if found.is_file() or known & {path.name for path in _folders(found)}:
+            return found
+    raise LaceError(f"{root} has no test or val folder with a sub-folder per class; name the folder to use")
+
+
+_NO_CLASS = frozenset("set data dataset image images img imgs photo photos pictures files archive upload".split())
 
 
 def find_layout(root: Path, split: str) -> Path:
     "The folder of classes, or the table, that holds `split` of the data in `root`."
-    folders, tables = _folders(root), _tables(root)
-    splits = {split_of(path.name): path for path in folders}
-    if "train" in splits and (chosen_split(splits, "test") or len(folders) == 1):
-        if _folders(splits["train"]) or _tables(splits["train"]):
-            train = find_layout(splits["train"], "train")
-            if split == "train":
-                return train
-            known = {path.name for path in _folders(train)} if train.is_dir() else set()
-            for found in (find_layout(splits[name], split) for name in TEST_NAMES if name in splits):
-                if found.is_file() or known & {path.name for path in _folders(found)}:
-                    return found
-            raise LaceError(f"{root} has no test or val folder with a sub-folder per class; name the folder to use")
-        if len(folders) > 1 and not tables:
-            raise LaceError(
-                f"{splits['train']} has no sub-folder per class; make them, or list paths and labels in a CSV file"
-            )
-    if tables:
-        wanted = chosen_split({split_of(path.stem) for path in tables}, split)
-        if len(fitting := [path for path in tables if split_of(path.stem) == wanted]) != 1:
-            names = listing(path.name for path in tables)
-            raise LaceError(f"the labels of {root} seem to be in {names}; pass the file that lists the {split} images")
-        return fitting[0]
-    if (
-        len(folders) == 1
-        and (inner := _folders(only := folders[0]))
-        and not any(p.suffix.lower() in SUFFIXES for p in _entries(only))
-    ):
-        if (
-            not _words(only.name)
-            or only.name == root.name
-            or any(split_of(path.name) for path in inner)
-            or _tables(only)
-        ):
+    folders, files = _with_photos(root), _label_files(root)
+    inner = {folder: {path.name for path in _with_photos(folder)} for folder in folders}
+    splits = {split_of(folder.name): folder for folder in reversed(folders)}
+    classes = [folder for folder in folders if not split_of(folder.name)]
+    train, several = splits.get("train"), len(classes) > 1
+    if train and (inner[train] or _label_files(train)):
+        alike = any(inner[train] & inner[other] for other in folders if other != train)
+        if alike or chosen_split(splits, "test") or len(folders) == 1:
+            if left := [
+                folder.name for folder in folders if splits[split_of(folder.name)] != folder or folder in classes
+            ]:
+                warn(f"left out the folder(s) {listing(left)} of {root}, beside the splits")
+            if files:
+                warn(f"{files[0].name} names these photos, and was not read; if it holds their labels, pass it")
+            return _split_folder(root, splits, split)
+    if files and not several:
+        return _labels_among(files, root, split)
+    if files:
+        warn(f"{files[0].name} names these photos, and was not read; if it holds their labels, pass it")
+    if train and not classes and chosen_split(splits, "test"):
+        raise LaceError(f"{train} has no sub-folder per class; make them, or list paths and labels in a CSV file")
+    if len(folders) == 1 and not any(path.suffix.lower() in SUFFIXES for path in _entries(folders[0])):
+        [only] = folders
+        if set(_words(only.name)) <= _NO_CLASS or only.name == root.name or _is_wrapper(only):
             return find_layout(only, split)
+        if inner[only]:
+            names = listing(sorted(inner[only]), most=3)
+            warn(f"{only.name!r} is read as one class; if its folders {names} are the classes, pass {only}")
+    shared = [name for name, count in Counter(name for names in inner.values() for name in names).items() if count > 1]
+    if len(shared) > 1:
         warn(
-            f"{only.name!r} is read as one class; if its folders {listing((p.name for p in inner), most=3)} are the "
-            f"classes, pass {only}"
+            f"{listing((folder.name for folder in folders), most=3)} are read as classes, though they hold the same "
+            f"folders, {listing(sorted(shared), most=3)}; if those are the classes, pass one such as {folders[0]}"
         )
     return root
+
+
+def _is_wrapper(folder: Path) -> bool:
+    "Does `folder` hold splits or a file of labels, at once or through more lone folders?"
+    inner = _with_photos(folder)
+    if any(split_of(path.name) == "train" for path in inner) or _label_files(folder):
+        return True
+    return len(inner) == 1 and _is_wrapper(inner[0])
 
 # %% ../../nbs/5_internals/3_inputs/04_folders.ipynb #7f447b40
 def labelled_folder(root: Path) -> tuple[list[Path], list[str]]:

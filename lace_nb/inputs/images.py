@@ -10,6 +10,7 @@ __all__ = ['ImageLike', 'MAX_BYTES', 'MAX_PIXELS', 'eight_bits', 'as_seen', 'rea
 import io
 import os
 from contextlib import suppress
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -35,24 +36,34 @@ _WHITES = (2**8 - 1, 2**10 - 1, 2**12 - 1, 2**14 - 1, 2**16 - 1)
 def eight_bits(values: NDArray[Any]) -> NDArray[np.uint8]:
     "Pixels from 0 to 255. White is the least usual depth that holds them, or 1 for floats that pass 1 only a little."
     floats, values = values.dtype.kind in "fb", np.nan_to_num(values.astype(np.float32), posinf=0)
-    white = 1 if floats and values.max() < 2 else next((w for w in _WHITES if values.max() <= w), values.max())
+    high = np.quantile(values, 0.999, method="lower")  # so that a hot pixel does not decide
+    white = 1 if floats and high < 2 else next((w for w in _WHITES if high <= w), high)
     return np.asarray((values * (255 / white)).round().clip(0, 255), np.uint8)
+
+
+@lru_cache(16)
+def _to_srgb(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
+    "What converts from `profile`, or None if that would change nothing."
+    transform = ImageCms.buildTransform(io.BytesIO(profile), ImageCms.createProfile("sRGB"), mode, "RGB")
+    probe = Image.frombytes("RGB", (16, 16), np.random.default_rng(0).bytes(768))
+    same = mode == "RGB" and np.allclose(np.asarray(transform.apply(probe), int), np.asarray(probe), atol=2)
+    return None if same else transform
 
 
 def _in_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
     with suppress(OSError, ImageCms.PyCMSError):  # viewers ignore a profile that is damaged, or is for other channels
-        if profile and "sRGB" not in ImageCms.getProfileDescription(
-            own := ImageCms.ImageCmsProfile(io.BytesIO(profile))
-        ):
-            source = image if image.mode in ("CMYK", "L") else image.convert("RGB")
-            return ImageCms.profileToProfile(source, own, ImageCms.createProfile("sRGB"), outputMode="RGB") or image
+        mode = image.mode if image.mode in ("CMYK", "L") else "RGB"
+        if profile and (transform := _to_srgb(profile, mode)):
+            return transform.apply(image.convert(mode))
     return image
 
 
 def as_seen(image: Image.Image, *, own: bool = False) -> Image.Image:
     "`image` in sRGB, turned as its EXIF tag says and laid on white. It is a copy, unless the image is our `own`."
     image.load()
-    turn, profile = _UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1)), image.info.get("icc_profile")
+    turn, profile = None, image.info.get("icc_profile")
+    with suppress(Exception):  # the pixels are whole, whatever is wrong with the tags
+        turn = _UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
     if image.mode.startswith("I") or image.mode == "F":  # Pillow would clip deep greys to white
         image = Image.fromarray(eight_bits(np.asarray(image)))
     if image.has_transparency_data:
@@ -97,7 +108,11 @@ def decode(content: bytes, name: str, least: int | None = None) -> Image.Image:
             raise Image.DecompressionBombError
         if least:
             image.draft(None, (least, least))
-        return as_seen(image, own=True)
+        deep = image.mode.startswith("RGB") and any(";16" in str(tile[3]) for tile in image.tile)
+        seen = as_seen(image, own=True)
+        if deep and np.asarray(seen).max() < 64:  # Pillow keeps the upper 8 bits of each colour
+            warn(f"{name} has 16 bits a colour and uses few of them, so it is read nearly black; save it with 8")
+        return seen
     except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
         raise LaceError(f"{name}: over the limit of {MAX_PIXELS // 10**6} megapixels; scale it down") from error
     except UnidentifiedImageError as error:

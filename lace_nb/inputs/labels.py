@@ -76,7 +76,11 @@ def as_labels(labels: Any, count: int) -> list[str]:
 
 def warn_of_several(labels: Collection[str]) -> None:
     "Warn of labels that look like lists of classes."
-    if mixed := [
-        c for c in labels if re.search(r"[;|]|^\[.*,|^\{", c) or ("," in c and {*map(tidy, c.split(","))} & {*labels})
-    ]:
+    known = set(labels)
+
+    def is_list(label: str) -> bool:
+        by_comma, by_space = {*map(tidy, label.split(","))} - {label}, set(label.split()) - {label}
+        return bool(re.search(r"[;|]|^\[.*,|^\{", label) or by_comma & known or (by_space and by_space <= known))
+
+    if mixed := list(filter(is_list, labels)):
         warn(f"each of these lists of labels becomes a class of its own: {listing(mixed)}; keep one label a photo")

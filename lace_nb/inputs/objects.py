@@ -45,7 +45,9 @@ def is_stack(array: Any) -> bool:
 
 
 def _from_pixels(array: Any) -> Image.Image:
-    values = array.detach().cpu().numpy() if isinstance(array, Tensor) else array
+    if isinstance(array, Tensor):
+        array = (array.float() if array.is_floating_point() else array).detach().cpu().numpy()
+    values = array
     if values.ndim == 3 and values.shape[2] not in (1, 3, 4):
         values = values.transpose(1, 2, 0)
     if values.ndim not in (2, 3) or values.shape[2:] not in [(), (1,), (3,), (4,)] or not values.size:
@@ -84,6 +86,15 @@ def dataset_parts(data: Any, split: str, labelled: bool) -> tuple[int, Callable[
         data = splits[side]
     if not hasattr(data, "__len__"):
         raise LaceError("a dataset must have a length; make a list of this one's images")
+    if isinstance(data, torch.utils.data.ConcatDataset):  # each part numbers its own classes
+        parts = [dataset_parts(part, split, labelled) for part in data.datasets]
+        places = [(fetch, row) for count, fetch, _ in parts for row in range(count)]
+        joined = [label for _, _, own in parts for label in own or []]
+        return len(places), lambda row: places[row][0](places[row][1]), joined if labelled else None
+    if isinstance(data, torch.utils.data.Subset):
+        _, fetch, whole = dataset_parts(data.dataset, split, labelled)
+        rows = [int(row) for row in data.indices]
+        return len(rows), lambda row: fetch(rows[row]), whole and [whole[row] for row in rows]
     if hasattr(data, "column_names"):
         kinds = {name: type(feature).__name__ for name, feature in data.features.items()}
         images = [name for name in kinds if kinds[name] == "Image"]
@@ -95,11 +106,15 @@ def dataset_parts(data: Any, split: str, labelled: bool) -> tuple[int, Callable[
         labels = [names.get(value) if names else value for value in files[columns[0]]] if labelled else None
         return len(data), lambda row: files[row][images[0]], labels
     items = getattr(data, "samples", data)  # an ImageFolder's paths
-    base = getattr(data, "dataset", data)  # a Subset's whole
-    classes = getattr(base, "classes", None)
+    classes = getattr(data, "classes", None)
 
     def part(row: int, place: int) -> Any:
         item = items[row]
+        if isinstance(item, Mapping) and "bytes" not in item:
+            keys = [[*item][i] for i in named([*map(str, item)], ["label", "class"])]
+            if len(keys) > 1 or len(rest := [key for key in item if key not in keys]) != 1:
+                raise LaceError(f"cannot tell the image and the label among {listing(item)}; give just the two")
+            item = item[rest[0]], item[keys[0]] if keys else None
         return item[place] if isinstance(item, tuple | list) else item if place == 0 else None
 
     labels = [part(row, 1) for row in range(len(items))] if labelled else None

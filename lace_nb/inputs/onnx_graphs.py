@@ -54,7 +54,11 @@ def to_onnx(module: nn.Module, example: Tensor, names: Sequence[str], *, int8: b
     for name, part in list(module.named_modules()) if int8 else []:
         if type(part) is nn.Linear:
             module.set_submodule(name, _PerToken(part))
-    options: dict[str, Any] = {"input_names": names[:1], "output_names": names[1:], "dynamic_shapes": ({0: "n"},)}
+    options: dict[str, Any] = {
+        "input_names": names[:1],
+        "output_names": names[1:],
+        "dynamic_shapes": ({0: torch.export.Dim("n")},),
+    }
     batch = torch.stack([example] * 2)
     program = torch.onnx.export(module, (batch,), dynamo=True, opset_version=20, verbose=False, **options)
     assert program is not None

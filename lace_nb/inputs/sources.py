@@ -10,7 +10,7 @@ __all__ = ['Source', 'as_embeddings', 'gather', 'understood', 'has_test_split', 
 import os
 import warnings
 from collections.abc import Callable, Iterable, Sequence, Sized
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, overload
 
@@ -25,7 +25,7 @@ from .cache import cache_key
 from .folders import TABLES, find_images, find_layout, labelled_folder
 from .images import ImageLike
 from .labels import as_labels
-from .manifests import ImageTable, read_manifest
+from .manifests import ImageTable, read_answers, read_manifest
 from .objects import as_image, dataset_parts, is_dataset, is_pixels, is_stack
 from .packs import Pack
 
@@ -40,6 +40,7 @@ class Source:
     labels: list[str] | None = None
     pack: Pack | None = None  # where `x` came from, if it was a pack
     layout: str = ""  # how a file or folder was understood
+    denied: dict[str, list[Path]] = field(default_factory=dict)  # the photos that a table says each phrase is false of
 
 # %% ../../nbs/5_internals/3_inputs/07_sources.ipynb #deb71e1b
 def as_embeddings(values: Any) -> Tensor:
@@ -74,6 +75,11 @@ def _open_array(path: Path) -> Any:
         raise LaceError(f"{path} is not a readable NumPy array ({error})") from error
 
 # %% ../../nbs/5_internals/3_inputs/07_sources.ipynb #90ad4db4
+def _name(path: Path) -> str:
+    "A path as text that can be printed, even if its bytes are not UTF-8."
+    return os.fsencode(path).decode(errors="backslashreplace")
+
+
 _ARCHIVES = (".zip", ".tar", ".gz", ".tgz", ".bz2", ".xz", ".7z", ".rar")
 
 
@@ -83,7 +89,7 @@ def _from_path(given: PathLike, split: str, labelled: bool) -> Source:
         raise LaceError(f"there is no file or folder {path}")
     if path.is_dir() and labelled:
         path = find_layout(root, split)
-    kind, labels, layout = path.suffix.lower(), None, ""
+    kind, labels, layout, denied = path.suffix.lower(), None, "", {}
     if path.is_dir() and labelled:
         (paths, labels), inside = labelled_folder(path), path.relative_to(root).as_posix()
         layout = "a folder a class, " + ("no splits" if path == root else f"in {inside}")
@@ -96,12 +102,13 @@ def _from_path(given: PathLike, split: str, labelled: bool) -> Source:
     elif kind in TABLES:
         table = replace(given, file=path) if isinstance(given, ImageTable) else path
         paths, labels, layout = read_manifest(table, split, labelled=labelled)
+        denied = read_answers(path)[1] if labelled else {}
         layout += f", in {path.parent.relative_to(root).as_posix()}" if root not in (path, path.parent) else ""
     elif kind in (".xlsx", ".xls", ".ods", *_ARCHIVES):
         raise LaceError(f"cannot read {path}; {'unpack it' if kind in _ARCHIVES else 'save it as CSV'} first")
     else:
         paths = [path]
-    return Source([str(p) for p in paths], images=list(paths), labels=labels, layout=layout)
+    return Source([*map(_name, paths)], images=list(paths), labels=labels, layout=layout, denied=denied)
 
 # %% ../../nbs/5_internals/3_inputs/07_sources.ipynb #f0393ae2
 def _from_items(items: list[Any]) -> Source:
@@ -112,7 +119,7 @@ def _from_items(items: list[Any]) -> Source:
     images: list[ImageLike] = []
     for image in map(as_image, items):
         images += find_images(image) if isinstance(image, Path) and image.is_dir() else [image]
-    return Source([str(image) if isinstance(image, Path) else f"image {i}" for i, image in enumerate(images)], images)
+    return Source([_name(image) if isinstance(image, Path) else f"image {i}" for i, image in enumerate(images)], images)
 
 
 def _from_dataset(data: Any, split: str, labelled: bool) -> Source:

@@ -58,6 +58,7 @@ class Novelty:
 
     base: Tensor  # (L,) each look's centred logit at the average photo
     rise: Tensor  # (L,) how much higher that logit is at the look's mean photo
+    slack: Tensor  # (L,) how much further than usual, squared, a look's photos lie from its mean for want of photos
     usual_distance: Tensor  # of a known photo from the nearest mean
     distance_scale: Tensor  # one over that distance's standard deviation, or 0 if too few were counted
 

@@ -17,6 +17,7 @@ from .bottleneck import Bottleneck
 from .calibration import Novelty, interpolated, tempered
 from .evidence import Evidence
 from .head import Head
+from .lda import Statistics
 from .looks import Mixture, pooled
 from .novelty import Distances
 
@@ -61,9 +62,9 @@ class Classifier:
         return tempered(self.logits(x), self.temperature, self.power)
 
     def distances(self, x: Tensor) -> Tensor:
-        "Each embedding's distance from each look's mean, (n, L)."
+        "Each embedding's distance from each look's mean, (n, L), less what that mean's noise adds."
         squares = x.square().sum(1, keepdim=True) - 2 * x @ self.prototypes.T + self.prototypes.square().sum(1)
-        return squares.clamp(min=0).sqrt()
+        return (squares - self.novelty.slack).clamp(min=0).sqrt()
 
     def strangeness(self, x: Tensor) -> Tensor:
         "How unlike every known class each embedding is, (n,), as a z-score among photos of the known classes."
@@ -111,13 +112,16 @@ def _folded(bottleneck: Bottleneck) -> tuple[Tensor, Tensor]:
 
 # %% ../../nbs/2_beyond/11_classifier.ipynb #e5a24096
 _LEAST_RISE = 0.1  # a safeguard: as a share of the median look's
+_LEAST_REAL = 0.3  # a safeguard: the share of a look's rise that is never put down to noise
 
 
-def fit_novelty(bottleneck: Bottleneck, prototypes: Tensor, distances: Distances) -> Novelty:
-    "The scale for a bottleneck whose looks have the means `prototypes`, (L, d)."
+def fit_novelty(bottleneck: Bottleneck, photos: Statistics, distances: Distances, tuning: Tuning) -> Novelty:
+    "The scale for a bottleneck whose looks have the statistics `photos`."
     directions, offsets = _folded(bottleneck)
-    centre = prototypes.mean(0)
-    base = directions @ centre + offsets
-    rise = ((prototypes - centre) * (directions - directions.mean(0))).sum(1)
+    base, apart = directions @ photos.centre + offsets, photos.means - photos.centre
+    noise = photos.covariance.trace() / photos.counts  # the squared error of each mean
+    slack = tuning.small_looks * (noise - noise @ photos.counts / photos.counts.sum()).clamp(min=0)
+    real = (1 - slack / apart.square().sum(1).clamp(min=1e-12)).clamp(min=_LEAST_REAL)  # what fresh photos share of it
+    rise = real * (apart * (directions - directions.mean(0))).sum(1)
     rise = rise.clamp(min=(_LEAST_RISE * rise.median()).clamp(min=1e-6))
-    return Novelty(base - base.mean(), rise, *map(centre.new_tensor, distances.standard()))
+    return Novelty(base - base.mean(), rise, slack, *map(base.new_tensor, distances.standard()))

@@ -8,9 +8,8 @@ __all__ = ['MISFIT', 'contrasts', 'score_spread', 'Detectors', 'text_detectors',
 
 # %% ../../nbs/2_beyond/08_true_reasons.ipynb #28abd243
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from statistics import median
 
 import torch
 from torch import Tensor
@@ -70,8 +69,9 @@ def text_detectors(text: Tensor, others: Tensor, photos: Statistics, tuning: Tun
     return Detectors(directions, -directions @ photos.centre - tuning.threshold - tuning.vividness * vividness)
 
 # %% ../../nbs/2_beyond/08_true_reasons.ipynb #e2c740e6
-MISFIT = 0.6  # tuned on grocery and Tiny-ImageNet: a list that fits its photos less than this draws a warning
-_OF_USUAL = 0.4  # tuned on Stanford Cars: or less than this share of the usual list, if that is lower
+# Tuned on all the packs: a list that fits less than the first is doubted, and below the second it is wrong.
+MISFIT, _UNRELATED = 0.6, 0.1
+_SWAPPED = 1.0  # and how much better a doubted list must fit another doubted class
 
 
 def list_fit(text: Tensor, mean: Tensor, means: Tensor, photos: Statistics) -> float:
@@ -80,11 +80,11 @@ def list_fit(text: Tensor, mean: Tensor, means: Tensor, photos: Statistics) -> f
     return float(z.topk((len(text) + 1) // 2).values.mean(1).max())
 
 
-def misfits(fits: dict[str, float]) -> list[str]:
-    "The classes whose lists fit poorly, the worst first."
-    usual = median(fits.values())
-    least = MISFIT if usual < MISFIT else min(MISFIT, _OF_USUAL * usual)
-    return sorted((label for label in fits if fits[label] < least), key=fits.__getitem__)
+def misfits(fit: Callable[[str, str], float], classes: Sequence[str]) -> list[str]:
+    "The classes whose lists are not theirs, the worst first. `fit` is that of one class's list to another's photos."
+    own = {label: fit(label, label) for label in classes}
+    doubted = sorted((label for label in own if own[label] < MISFIT), key=own.__getitem__)
+    return [c for c in doubted if own[c] < _UNRELATED or any(fit(c, d) > MISFIT + _SWAPPED for d in doubted[:50])]
 
 # %% ../../nbs/2_beyond/08_true_reasons.ipynb #c06fa1f3
 @dataclass(frozen=True)

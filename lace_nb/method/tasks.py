@@ -7,7 +7,7 @@ __all__ = ['Concepts', 'Task', 'Revision', 'Recipe', 'nothing_learned', 'Outcome
 
 # %% ../../nbs/2_beyond/12_recipes.ipynb #92258884
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
@@ -79,6 +79,7 @@ class Recipe(ABC):
     statistics: Statistics
 
     uses_evidence: ClassVar[bool] = False  # should evidence choose its candidates, and lessons offer it phrases?
+    forgets: ClassVar[bool] = False  # does it override `forget`?
     limits: ClassVar[dict[str, str]] = {  # the warning for each kind of edit that it cannot carry out in full
         "ban": "this recipe can only set the concept's weights to zero. Without the old images it cannot refit "
         "the head, or take out what other concepts' scores have learned from this one; the compact recipe can",
@@ -141,3 +142,4 @@ class Outcome:
     importance: list[float]  # of each candidate
     curve: Curve | None = None  # the verification, if there was any
     held_out: Callable[[Tensor, Tensor], Tensor] | None = None  # the logits that training rows would get if unseen
+    unseen: Container[int] = ()  # the candidates that no class's photos show, which were not even ranked

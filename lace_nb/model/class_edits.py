@@ -19,7 +19,7 @@ from ..inputs.labels import as_labels, find_name
 from .edits import revised
 from .history import TaskReport
 from .ledger import Digests
-from .state import Edit, Model
+from .state import Edit, Model, holders
 
 # %% ../../nbs/5_internals/4_model/19_class_edits.ipynb #b61a4927
 def remove_class(model: Model, label: str) -> Model:
@@ -101,11 +101,12 @@ def without_removed_names(model: Model) -> Model:
 # %% ../../nbs/5_internals/4_model/19_class_edits.ipynb #5a1102a1
 def _looks_of(model: Model, x: Tensor, labels: Sequence[str] | None, digests: Digests) -> tuple[list[int], list[int]]:
     "Each photo's look, or −1 if it was not learned, and the rows that the ledger vouches for."
-    owners = np.array(model.owners)
-    held = np.stack([model.ledger.holds(digests, look.mark) for look in model.looks], axis=1)
+    owners, held = np.array(model.owners), np.zeros((len(x), len(model.looks)), bool)
+    index = {label: find_name(label, model.classes) for label in set(labels or [])}
+    for row, looks in enumerate(holders(model, digests, x, labels and [model.classes[index[c]] for c in labels])):
+        held[row, looks] = True
     possible = held.copy()
     if labels is not None:
-        index = {label: find_name(label, model.classes) for label in set(labels)}
         own = np.array([index[label] for label in labels])[:, None] == owners
         held &= own
         possible = np.where(held.any(1, keepdims=True), held, own & [not look.traced for look in model.looks])
@@ -133,8 +134,8 @@ def unlearn(model: Model, x: Tensor, labels: Sequence[str] | None, names: Sequen
         warn(f"the model has no record of {len(rows) - len(traced)} of these; if it never learned them, undo this")
     new = replace(model, state=state)
     if traced:
-        marks = [new.looks[looks[row]].mark for row in traced]
-        new = replace(new, ledger=new.ledger.changed(digests[traced], marks, -1))
+        tags, marks = zip(*((new.looks[looks[row]].tag, new.looks[looks[row]].mark) for row in traced))
+        new = replace(new, ledger=new.ledger.without(digests[traced], tags, marks))
     counts = state.statistics.counts.tolist()
     stay = [i for i, count in enumerate(counts) if count > 0]
     if emptied := set(model.classes) - {model.labels[i] for i in stay}:

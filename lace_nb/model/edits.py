@@ -50,7 +50,7 @@ def revised(
     if edit.action in state.limits:
         warn(state.limits[edit.action])
 
-    new = with_state(new, state)
+    new = with_state(replace(new, ledger=new.ledger.only([look.tag for look in new.looks])), state)
     edit = replace(edit, added=added, effects=effects(old, new, stay))
     warn_of_harm(edit)
     return replace(new, edits=[*new.edits, edit])

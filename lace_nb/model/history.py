@@ -52,6 +52,7 @@ class TaskReport:
     # A model saves nothing about single images, so this is empty after loading.
     doubtful: dict[str | int, tuple[str, str]] = field(default_factory=dict, compare=False)
     read: str = field(default="", compare=False)  # how the input was understood; not saved either
+    moved: dict[str, int] = field(default_factory=dict, compare=False)  # the images that it took from each other class
 
     def _with(self, status: str) -> list[str]:
         return list(dict.fromkeys(record.concept for record in self.records if record.status == status))
@@ -88,7 +89,7 @@ class TaskReport:
     def to_json(self) -> dict[str, Any]:
         "The report as plain data."
         plain = {"records": [*map(vars, self.records)], "curve": self.curve and _curve_to_json(self.curve)}
-        return {key: value for key, value in (vars(self) | plain).items() if key not in ("doubtful", "read")}
+        return {key: value for key, value in (vars(self) | plain).items() if key not in ("doubtful", "read", "moved")}
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
@@ -118,6 +119,9 @@ def describe(report: TaskReport, most: int | None = None) -> str:
         f"Concepts{f' from {r.records[0].source}' if r.records else ''}: {len(r.kept)} kept, {len(r.pruned)} pruned, "
         f"{len(r.reused)} reused, {len(r.filtered)} filtered; the model now has {r.bank}.",
     ]
+    if r.moved:
+        sources = some([f"{count} from {label!r}" for label, count in r.moved.items()], 5)
+        lines.append(f"Moved {sum(r.moved.values())} image(s) that were learned under another class: {sources}.")
     if r.looks:
         lines.append(f"Classes with several looks: {some([f'{c!r} ({n})' for c, n in r.looks.items()], 5)}.")
     if r.alike:
@@ -186,7 +190,7 @@ def records(candidates: Candidates, outcome: Outcome, source: str) -> list[Recor
             proposers.setdefault(text, []).append(label)
     kept, found = set(outcome.kept), []
     for j, (text, importance) in enumerate(zip(candidates.new, outcome.importance)):
-        reason = "" if j in kept else "not seen in the photos, or ranked below the verified budget"
+        reason = "" if j in kept else "not seen in the photos" if j in outcome.unseen else "ranked below the budget"
         found.append(Record(text, "pruned" if reason else "kept", proposers.pop(text), source, importance, reason))
     found += [Record(text, "reused", labels, source) for text, labels in proposers.items()]
     dropped: dict[tuple[str, str], list[str]] = {}

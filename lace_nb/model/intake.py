@@ -6,26 +6,28 @@
 __all__ = ['learn_from', 'offer_from']
 
 # %% ../../nbs/5_internals/4_model/21_intake.ipynb #e7661e5d
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import torch
-
 from .._base.errors import LaceError, listing, warn
 from .._base.settings import UNFAMILIAR
 from .._base.streams import Rows
 from ..concepts import ConceptList, ConceptSource, Phrases
+from ..inputs.embedding import Embedded
 from ..inputs.labels import clean_label, name_key, warn_of_several
-from ..inputs.sources import Source, understood
-from ..method.calibration import mislabelled
+from ..inputs.sources import Source, gather, understood
+from ..method.looks import LEAST_PHOTOS
+from .class_edits import unlearn
 from .edits import offer_phrases
 from .embedding_space import EmbeddingSpace
 from .history import TaskReport
 from .learning import MAX_CLASSES, Photos, learn_task
 from .ledger import CAPACITY, Digests, digests_of
-from .state import Model
+from .state import Model, holders
+from .teaching import teach_photos
 from ..vocabulary import Vocabulary
 
 # %% ../../nbs/5_internals/4_model/21_intake.ipynb #81395463
@@ -58,32 +60,54 @@ def _concept_source(concepts: Any, source: Source) -> ConceptSource:
 _ENOUGH = 16  # tuned for speed: the photos of a known class that are compared with it
 
 
-def _first_timers(model: Model, labels: Sequence[str], digests: Digests) -> list[int]:
-    "The rows that repeat neither an earlier row nor a photo that their class has learned."
-    rows: dict[str, dict[bytes, int]] = {}
+def _first_timers(model: Model, photos: Photos, digests: Digests) -> tuple[list[int], dict[int, str]]:
+    "The rows that their class does not have yet, and the class that had each of those that come under a new one."
+    held, labels = holders(model, digests, photos.x, photos.labels), photos.labels
+    given: dict[bytes, dict[str, int]] = {}  # each photo's first row under each of its labels
     for row, (label, digest) in enumerate(zip(labels, digests)):
-        rows.setdefault(label, {}).setdefault(digest.tobytes(), row)
-    fresh = {row for own in rows.values() for row in own.values()}
-    for label, look in zip(model.labels, model.looks):
-        if own := list(rows.get(label, {}).values()):
-            fresh -= {row for row, held in zip(own, model.ledger.holds(digests[own], look.mark)) if held}
-    return sorted(fresh)
+        given.setdefault(digest.tobytes(), {}).setdefault(label, row)
+    if several := [rows for rows in given.values() if len(rows) > 1]:
+        first = photos.names[min(several[0].values())]
+        warn(f"{len(several)} image(s) are given under more than one class; {first!r} is {listing(several[0])}")
+    fresh, moving = [], {}
+    for rows in given.values():
+        for label, row in rows.items():
+            if label not in (had := {model.labels[look] for look in held[row]}):
+                fresh.append(row)
+                if others := sorted(had - set(rows)):
+                    moving[row] = others[0]
+    return sorted(fresh), moving
+
+
+def _moved_out(model: Model, photos: Photos, moving: dict[int, str]) -> tuple[Model, dict[str, int]]:
+    "`model` without the rows `moving` in the classes that had them, and how many each lost."
+    if not moving or photos.digests is None:
+        return model, {}
+    lost, had = Counter(moving.values()), Counter[str]()
+    for label, count in zip(model.labels, model.learned.statistics.counts.tolist()):
+        had[label] += round(count)
+    stuck = [label for label in lost if lost[label] >= had[label] or not model.learned.forgets]
+    if stuck:
+        warn(
+            f"these photos were learned as {listing(stuck)}, and cannot be moved from there, so they are now in two "
+            "classes; undo this, and rename, merge or remove a class instead"
+        )
+    if rows := [row for row, label in moving.items() if label not in stuck]:
+        model = unlearn(model, photos.x[rows], [moving[row] for row in rows], rows, photos.digests[rows])
+    arrivals, sizes = Counter(photos.labels[row] for row in rows), Counter(photos.labels)
+    if copies := [label for label in arrivals if 2 * arrivals[label] > sizes[label] and label not in model.classes]:
+        warn(f"most photos of the new class {listing(copies)} were learned under another name, and have been moved")
+    return model, {label: count for label, count in lost.items() if label not in stuck}
 
 
 def _check_additions(model: Model, x: Rows, labels: Sequence[str]) -> None:
-    "Warn if most of the new photos of a known class are strange, or look like another."
-    index, rows = {label: c for c, label in enumerate(model.classes)}, dict[str, list[int]]()
+    "Warn if nearly all of several new photos of a known class are unlike every class. Hard cases are what people add."
+    known, rows = set(model.classes), dict[str, list[int]]()
     for row, label in enumerate(labels):
-        if label in index and len(own := rows.setdefault(label, [])) < _ENOUGH:
+        if label in known and len(own := rows.setdefault(label, [])) < _ENOUGH:
             own.append(row)
-    if not rows:
-        return
-    part = x[[row for own in rows.values() for row in own]]
-    y = torch.tensor([index[label] for label, own in rows.items() for _ in own])
-    odd = model.classifier.strangeness(part).cpu() > UNFAMILIAR
-    if len(index) > 1:
-        odd |= mislabelled(model.classifier.probabilities(part).cpu(), y)
-    if unlike := [label for label in rows if odd[y == index[label]].float().mean() > 0.5]:
+    several = (label for label in rows if len(rows[label]) >= LEAST_PHOTOS)
+    if unlike := [c for c in several if model.classifier.strangeness(x[rows[c]]).quantile(0.25) > UNFAMILIAR]:
         warn(
             f"the photos added to {listing(unlike)} are unlike the earlier ones; "
             "if they are a new class, undo this and give it a new name"
@@ -117,21 +141,29 @@ def _sample(labels: Sequence[str]) -> set[int]:
 
 
 def _read(space: EmbeddingSpace, source: Source, labels: list[str], strict: bool) -> Photos:
-    "The photos of `source` that can be read, and are no repeats."
+    "The photos of `source` that can be read."
     wanted = _sample(labels) if source.images and space.model.tuning.patch_share else ()
     x, rows, problems, patches = space.rows(source, strict=strict, patches=wanted)
     if lost := set(labels) - {labels[row] for row in rows}:
         warn(f"no image of {listing(sorted(lost))} could be read; not learned")
-    readable = len(rows)
-    digests = digests_of(source, rows, x) if readable <= CAPACITY else None
-    if digests is not None:
-        fresh = _first_timers(space.model, [labels[row] for row in rows], digests)
-        if repeats := [source.names[rows[i]] for i in sorted(set(range(readable)) - set(fresh))]:
-            warn(f"left out {len(repeats)} image(s) that their class has already: {listing(repeats, most=3)}")
-            x, rows, digests = x[fresh], [rows[i] for i in fresh], digests[fresh]
-            patches = {row: patches[before] for row, before in enumerate(fresh) if before in patches}
+    digests = digests_of(source, rows, x) if len(rows) <= CAPACITY else None
     labels, names = [labels[row] for row in rows], [source.names[row] for row in rows]
-    return Photos(x, labels, names, digests, len(problems), readable - len(rows), understood(source), patches)
+    return Photos(x, labels, names, digests, len(problems), read=understood(source), patches=patches)
+
+
+def _reconciled(model: Model, photos: Photos) -> tuple[Model, Photos]:
+    "`model` without the photos that now come under another class, and `photos` without repeats."
+    if photos.digests is None:
+        return model, photos
+    fresh, moving = _first_timers(model, photos, photos.digests)
+    model, moved = _moved_out(model, photos, moving)
+    if not (repeats := [photos.names[row] for row in sorted(set(range(len(photos.names))) - set(fresh))]):
+        return model, replace(photos, moved=moved)
+    warn(f"left out {len(repeats)} image(s) that their class has already: {listing(repeats, most=3)}")
+    labels, names = [photos.labels[row] for row in fresh], [photos.names[row] for row in fresh]
+    patches = {row: photos.patches[before] for row, before in enumerate(fresh) if before in photos.patches}
+    rest = photos.skipped, len(repeats), photos.read, moved, patches
+    return model, Photos(photos.x[fresh], labels, names, photos.digests[fresh], *rest)
 
 
 def learn_from(space: EmbeddingSpace, source: Source, concepts: Any, strict: bool) -> tuple[Model, TaskReport]:
@@ -143,7 +175,7 @@ def learn_from(space: EmbeddingSpace, source: Source, concepts: Any, strict: boo
     phrases = proposer.propose(classes, space.model.classes)
 
     space = space.adopting(source)
-    before, photos = space.model, _read(space, source, labels, strict)
+    before, photos = _reconciled(space.model, _read(space, source, labels, strict))
     if photos.labels:
         _check_additions(before, photos.x, photos.labels)
         model = learn_task(before, photos, phrases, partial(space.texts, width=photos.x[:1].shape[1]))
@@ -157,6 +189,10 @@ def learn_from(space: EmbeddingSpace, source: Source, concepts: Any, strict: boo
     if known and not isinstance(proposer, Vocabulary):
         looks = [i for i, label in enumerate(before.labels) if label in known]
         model = offer_phrases(model, _unheard(before, phrases, known), looks, space.phrases)
+    for phrase, paths in source.denied.items():
+        space = replace(space, model=model)
+        absent = space.images(gather(paths), patches=len(paths))
+        model = teach_photos(model, phrase, Embedded(absent.x[:0], [], {}), absent, space.phrases)
     return model, report
 
 

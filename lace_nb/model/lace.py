@@ -36,7 +36,7 @@ from ..inputs.sources import gather
 from ..method.bottleneck import Bottleneck
 from . import class_edits, edits
 from .embedding_space import EmbeddingSpace
-from .evaluation import Evaluation, evaluate, of_known_classes, patches_needed
+from .evaluation import Evaluation, count_learned, evaluate, of_known_classes, patches_needed
 from .explanations import Explanation, explain_scores, measured
 from .gallery import Gallery
 from .history import History, TaskReport
@@ -45,6 +45,7 @@ from .ledger import digests_of
 from .onnx_export import export
 from .predictions import prediction_table, probability_table
 from .profiles import ConceptView, Profile, profile, view_concept
+from .review import Review, review
 from .saving import list_versions, load_model, purge_model, restore_model, save_model
 from .self_check import calibrated
 from .state import Edit, Model, evidence_for, weighed
@@ -149,9 +150,7 @@ class Lace:
         "Accuracy, confusions and audit figures on labelled images; with a table of attributes, the reasons' truth."
         space, source = self._taught(), gather(images, labels, labelled=True)
         table = None if truth is None else read_attributes(truth)
-        return evaluate(
-            space.model.classifier, source, space.images(source, strict=strict, patches=patches_needed(table)), table
-        )
+        return evaluate(space.model, source, space.images(source, strict=strict, patches=patches_needed(table)), table)
 
     def sees(self, images: Any, phrases: str | Sequence[str]) -> pd.DataFrame:
         "The evidence for each phrase, a row per image. Above zero it is seen. The phrases need not be in the bank."
@@ -194,6 +193,17 @@ class Lace:
         measures = by_patches if found.patches else measured(classifier, found.x)
         made = {row: explain_scores(classifier.head, *one) for row, one in zip(found.rows, measures)}
         return [made.get(row) for row in range(len(source.names))]
+
+    def review(
+        self,
+        images: Any,
+        classes: Any = (),  # names not yet learned: a list, or a text file with one a line
+        *,
+        answers: Any = None,  # the page's CSV file, or a dict from path or row number to label
+        pictures: Sequence[ImageLike] | None = None,  # what to show, if `images` are embeddings
+    ) -> Review:
+        "Suggest a label for each image, and the order in which to check them. This does not change the model."
+        return review(self._space(), gather(images), classes, answers, pictures)
 
     def profile(self, label: str) -> Profile:
         "What the model looks for in a class, whatever the image."
@@ -271,9 +281,18 @@ class Lace:
             self._model = change(self._taught())
             return self._model.edits[-1]
 
-    def ban(self, concept: str, label: str | None = None, *, erase: bool = False) -> Edit:
-        "Stop one class, or all, from using a phrase. `erase` is for a shortcut: it also removes what that stands for."
-        return self._edit(lambda space: edits.edit_concept(space.model, "ban", concept, label, space.phrases, erase))
+    def ban(self, concept: str | Sequence[str], label: str | None = None, *, erase: bool = False) -> Edit:
+        "Stop one class, or all, from using some phrases. `erase` also removes what they stand for, as for a shortcut."
+        if not (phrases := _phrases(concept)):
+            raise LaceError("give a phrase to ban")
+
+        def banned(space: EmbeddingSpace) -> Model:
+            model = space.model
+            for phrase in phrases:
+                model = edits.edit_concept(model, "ban", phrase, label, space.phrases, erase)
+            return model
+
+        return self._edit(banned)
 
     def add_concept(self, concept: str, label: str) -> Edit:
         "Offer a class one more concept, or lift its ban."
@@ -324,7 +343,7 @@ class Lace:
     def calibrate(self, images: Any, labels: Any = None) -> Edit:
         "Set the confidence and the rejection from labelled photos of real use, which the model has not learned."
         space, source = self._taught(), gather(images, labels, labelled=True)
-        found = space.images(source)
+        count_learned(space.model, source, found := space.images(source))
         return self._edit(lambda s: calibrated(s.model, *of_known_classes(s.model.classifier, source, found)[:2]))
 
 # %% ../../nbs/5_internals/4_model/11_lace.ipynb #72179635

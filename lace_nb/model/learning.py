@@ -22,7 +22,7 @@ from ..method.evidence import list_fit, misfits
 from ..method.lda import Statistics, summarise
 from ..method.tasks import Outcome, Recipe, Task
 from .history import Record, TaskReport, counting_kept, records
-from .ledger import Digests
+from .ledger import CAPACITY, Digests
 from .self_check import checked
 from .state import RECIPES, Look, Model, fit_evidence, in_play, weighed, with_state
 from ..vocabulary import SOURCE, shipped_lists, suited
@@ -42,6 +42,7 @@ class Photos:
     skipped: int = 0  # how many more were unreadable
     repeats: int = 0  # and how many more were repeats
     read: str = ""  # how the input was understood
+    moved: Mapping[str, int] = field(default_factory=dict)  # how many of them each other class has just lost
     patches: Mapping[int, bytes] = field(default_factory=dict)  # packed, for some of the rows
 
 
@@ -165,8 +166,11 @@ def _check_lists(
     mean = torch.cat([bank, text]).mean(0)
     for i, label in enumerate(model.labels):
         looks[label].append(i)
-    fits = {c: list_fit(text[[row[t] for t in lists[c]]], mean, photos.means[looks[c]], photos) for c in lists}
-    if poor := misfits(fits):
+
+    def fit(whose: str, label: str) -> float:
+        return list_fit(text[[row[t] for t in lists[whose]]], mean, photos.means[looks[label]], photos)
+
+    if poor := misfits(fit, list(lists)):
         warn(
             f"the phrases for {len(poor)} class(es) fit their photos little better than other classes' photos: "
             f"{listing(poor, most=10)}. Check that each list is its class's; if it is, teach its phrases"
@@ -216,16 +220,21 @@ def _report(
         alike=alike,
         added_to=[label for label in classes if label in before.classes],
         doubtful={photos.names[row]: pair for row, pair in doubtful.items()},
+        moved=dict(photos.moved),
         read=photos.read,
     )
 
 # %% ../../nbs/5_internals/4_model/15_learning.ipynb #2e5df42d
 def _entered(model: Model, y: list[int], digests: Digests | None) -> Model:
     "`model` with photos of the looks `y` in its ledger, if there is room."
-    looks, room = list(model.looks), digests is not None and model.ledger.has_room(len(y))
-    for i in set(y):
-        mark = looks[i].mark or model.ledger.new_mark(len(model.history), i, digests)
-        looks[i] = replace(looks[i], mark=mark, traced=looks[i].traced and room)
+    room = digests is not None and model.ledger.has_room(len(y))
+    looks, free = (
+        list(model.looks),
+        iter(sorted(set(range(1, 2 + len(model.looks))) - {look.tag for look in model.looks})),
+    )
+    for i in sorted(set(y)):
+        looks[i] = replace(looks[i], tag=looks[i].tag or next(free), traced=looks[i].traced and room)
     if digests is None or not room:
+        warn(f"the model's record of its photos holds {CAPACITY:,}, so repeats of these will not be noticed")
         return replace(model, looks=looks)
-    return replace(model, looks=looks, ledger=model.ledger.changed(digests, [looks[i].mark for i in y], 1))
+    return replace(model, looks=looks, ledger=model.ledger.including(digests, [looks[i].tag for i in y]))

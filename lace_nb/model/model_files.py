@@ -25,7 +25,7 @@ from ..method.calibration import Calibration, Novelty
 from ..method.evidence import Evidence
 from ..method.novelty import Distances
 from .history import TaskReport
-from .ledger import Ledger
+from .ledger import CAPACITY, Ledger
 from .migration import migrated
 from .state import RECIPES, Edit, Lesson, Look, Model, assembled, with_state
 
@@ -64,7 +64,9 @@ def _named_tensors(model: Model) -> dict[str, Tensor]:
     named = flatten(model.learned, "state") | flatten(classifier.evidence, "evidence")
     named |= flatten(classifier.novelty, "novelty") | {"knots": classifier.knots}
     named |= {"calibration.losses": model.calibration.losses, "calibration.histogram": model.calibration.histogram}
+    entries = torch.from_numpy(model.ledger.entries)
     named["ledger"] = torch.from_numpy(model.ledger.counts)
+    named["ledger.entries"] = torch.nn.functional.pad(entries, (0, CAPACITY - len(entries)))
     weight = named[_WEIGHT]
     if 5 * len(used := weight.nonzero()) < weight.numel():  # an entry takes 20 bytes, in place of 4
         named |= {"weight.at": used, _WEIGHT: weight[used.unbind(1)]}
@@ -128,7 +130,8 @@ def deserialise(manifest: Manifest, tensors: bytes, device: torch.device) -> Mod
     manifest, stored = migrated(manifest, safetensors.torch.load(tensors))
     losses, histogram = (stored.pop(f"calibration.{name}").clone() for name in ("losses", "histogram"))
     calibration = Calibration(losses, histogram, manifest["calibrated_classes"])
-    ledger = Ledger(stored.pop("ledger").numpy().copy())
+    entries = stored.pop("ledger.entries").numpy()
+    ledger = Ledger(entries[entries > 0], stored.pop("ledger").numpy().copy())
     if "weight.at" in stored:
         empty = torch.zeros(len(manifest["concepts"]), len(manifest["looks"]))
         stored[_WEIGHT] = empty.index_put_(stored.pop("weight.at").unbind(1), stored[_WEIGHT])
@@ -164,6 +167,8 @@ def read_manifest(path: Path) -> Manifest:
         newer = manifest["format"] > MODEL_FORMAT
     except FileNotFoundError as error:
         raise DamageError(f"{path.name} is missing") from error
+    except PermissionError as error:  # which says nothing of the content
+        raise LaceError(f"cannot read {path}: {error.strerror}") from error
     except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:
         raise DamageError(f"{path.name} cannot be read ({error})") from error
     if newer:
@@ -177,6 +182,8 @@ def read_tensors(folder: Path, manifest: Manifest) -> bytes:
     "The content of a manifest's tensor file, if it is as it was saved."
     try:
         tensors = (folder / tensor_file(manifest)).read_bytes()
+    except PermissionError as error:
+        raise LaceError(f"cannot read {error.filename}: {error.strerror}") from error
     except OSError as error:
         raise DamageError(f"{tensor_file(manifest)} cannot be read ({error.strerror})") from error
     if hashlib.sha256(tensors).hexdigest() != manifest["tensors"]:

@@ -13,7 +13,7 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
-from .._base.errors import LaceError
+from .._base.errors import LaceError, listing, warn
 from .._base.streams import Rows
 from ..method.calibration import LEAST_PHOTOS, Calibration, mislabelled, tempered
 from .state import Edit, Model, with_calibration
@@ -21,15 +21,22 @@ from .state import Edit, Model, with_calibration
 # %% ../../nbs/5_internals/4_model/17_self_check.ipynb #caabc479
 MOST_CHECKED, _MOST_LOGITS = 50_000, 2**24  # limits: a larger task is checked on evenly spaced rows
 _ALIKE, _LEAST_TAKEN = 0.35, 4  # tuned: a class is like another if this share and number of its photos are taken for it
-_TWINS = 1.5  # tuned on the sample: or just that number, if their means are within this many times the noise, squared
+_TWINS = 1.25  # tuned on the sample: a squared gap within this many times what chance gives is no gap
 
 
-def _twins(model: Model, one: int, other: int) -> bool:
-    "Are looks of these two classes no further apart than two draws from one look would be?"
-    photos = model.learned.statistics
-    first, second = ([i for i, owner in enumerate(model.owners) if owner == c] for c in (one, other))
-    noise = photos.covariance.trace() * (1 / photos.counts[first, None] + 1 / photos.counts[second])
-    return bool((torch.cdist(photos.means[first], photos.means[second]).square() < _TWINS * noise).any())
+def _indistinct(model: Model, x: Tensor, y: Tensor, taken: Tensor, known: int) -> dict[str, list[str]]:
+    "Each new class whose photos differ from the looks nearest to them only by chance, and those looks' classes."
+    classifier, photos, found = model.classifier, model.learned.statistics, {}
+    for own in range(known, len(model.classes)):
+        rows = (y == own).nonzero()[:, 0]
+        if len(rows) < _LEAST_TAKEN - 1 or (taken[rows] != own).float().mean() < _ALIKE:
+            continue
+        nearest = classifier.distances(x[rows]).masked_fill(classifier.owners == own, torch.inf).argmin(1)
+        gaps, shares = x[rows] - photos.means[nearest], nearest.bincount(minlength=len(model.looks)) / len(rows)
+        chance = gaps.var(0).sum() / len(rows) + photos.covariance.trace() * (shares**2 / photos.counts).sum()
+        if gaps.mean(0).square().sum() < _TWINS * chance:
+            found[model.classes[own]] = [c for c, _ in Counter(model.labels[i] for i in nearest.tolist()).most_common()]
+    return found
 
 
 def _alike(model: Model, y: Tensor, taken: Tensor, known: int) -> dict[str, str]:
@@ -38,7 +45,7 @@ def _alike(model: Model, y: Tensor, taken: Tensor, known: int) -> dict[str, str]
     for (own, other), n in Counter(zip(y.tolist(), taken.tolist())).most_common():
         if own < known or own == other or n < _LEAST_TAKEN or alike.get(names[other]) == names[own]:
             continue
-        if n >= _ALIKE * sizes[own] or _twins(model, own, other):
+        if n >= _ALIKE * sizes[own]:
             alike.setdefault(names[own], names[other])
     return alike
 
@@ -71,7 +78,13 @@ def checked(
     order = order[mislabelled(p, y)[order]]
     suspects = zip(rows[order].tolist(), y[order].tolist(), taken[order].tolist())
     doubtful = {row: (model.classes[own], model.classes[other]) for row, own, other in suspects}
-    return model, doubtful, _alike(model, y, taken, known)
+    if same := _indistinct(model, part, y, taken, known):
+        label, others = next(iter(same.items()))
+        warn(
+            f"nothing tells {listing(same)} from other classes: the photos of {label!r} look like those of "
+            f"{listing(others, most=3)}. If it is one class under two names, merge them; if it is no class, remove it"
+        )
+    return model, doubtful, _alike(model, y, taken, known) | {label: others[0] for label, others in same.items()}
 
 # %% ../../nbs/5_internals/4_model/17_self_check.ipynb #adadf876
 def calibrated(model: Model, x: Tensor, y: Tensor) -> Model:
