@@ -14,6 +14,8 @@ class Tuning:
     "Every number that was tuned for what a classifier does. The study of the tuning has the evidence for each."
 
     separation: float = 4.2  # the d′ from which a class is cut into looks
+    mixed_separation: float = 3.0  # the same, for a class that then falls into many
+    pair_gap: float = 0.8  # the squared gap from all looks, in its own variance, from which a pair of photos opens one
     shared_phrases: int = 3  # those that a look takes from a shared list, beside one of its own
     least_links: int = 3  # a look keeps this many phrases even if its photos do not show them
     least_weight: float = 0.3  # of a link

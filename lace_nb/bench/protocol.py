@@ -35,7 +35,7 @@ from ..method.audit import audit
 from ..method.calibration import calibration_error
 from ..model.evaluation import judge
 from ..model.lace import Lace, space_of
-from ..vocabulary import Vocabulary
+from ..vocabulary import Vocabulary, kinds
 
 # %% ../../nbs/5_internals/5_bench/11_protocol.ipynb #7f05275b
 def task_classes(classes: int, split: str, seed: int = 1993) -> list[list[int]]:
@@ -129,6 +129,7 @@ def _embed_vocabulary(method: Lace, pack: Pack) -> None:
     "Fill the cache with the phrases that a pack without concepts will need, so that the encoder is not timed."
     space = space_of(method).adopting(gather(pack, split="train"))
     space.texts(Vocabulary().propose([]).shared, "concept", pack.train_x.shape[1])
+    space.texts([name for kind in kinds().values() for name in kind["names"]], "class", pack.train_x.shape[1])
 
 
 def _audited(method: Method, pack: Pack, truth: pd.DataFrame | None) -> dict[str, Any]:

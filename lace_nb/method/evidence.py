@@ -84,6 +84,8 @@ def misfits(fit: Callable[[str, str], float], classes: Sequence[str]) -> list[st
     "The classes whose lists are not theirs, the worst first. `fit` is that of one class's list to another's photos."
     own = {label: fit(label, label) for label in classes}
     doubted = sorted((label for label in own if own[label] < MISFIT), key=own.__getitem__)
+    if 2 * len(doubted) > len(own) > 2:
+        return doubted
     return [c for c in doubted if own[c] < _UNRELATED or any(fit(c, d) > MISFIT + _SWAPPED for d in doubted[:50])]
 
 # %% ../../nbs/2_beyond/08_true_reasons.ipynb #c06fa1f3

@@ -7,7 +7,7 @@ __all__ = ['LEAST_PHOTOS', 'held_out_places', 'separation', 'convincing', 'clust
 
 # %% ../../nbs/2_beyond/07_looks.ipynb #6322a128
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
@@ -51,7 +51,7 @@ def _halvings(x: Tensor) -> Tensor:
     return sides
 
 # %% ../../nbs/2_beyond/07_looks.ipynb #74368558
-LEAST_PHOTOS = 5  # a limit: no look is the mean of fewer
+LEAST_PHOTOS = 5  # a limit: a class is cut into no smaller looks
 
 
 def convincing(separation: float, photos: int, tuning: Tuning = TUNING) -> bool:
@@ -86,7 +86,28 @@ def _stands_apart(group: Tensor, means: Tensor, counts: Tensor, within: Tensor, 
     return convincing(float(gap), len(group) + min(len(group), int(count)), tuning)
 
 # %% ../../nbs/2_beyond/07_looks.ipynb #9fb97738
+def _class_gap(known: Statistics, owners: list[int], c: int) -> float:
+    "The median squared distance from the mean of class `c` to those of the other known classes."
+    index = torch.tensor(owners[: len(known.counts)], device=known.counts.device)
+    sums = known.means.new_zeros(int(index.max()) + 1, known.means.shape[1])
+    means = sums.index_add(0, index, known.means * known.counts[:, None]) / index.bincount(known.counts)[:, None]
+    return float((means - means[c]).square().sum(1).median()) if len(means) > 2 else math.inf
+
+
+def _pairs(sample: Tensor, centres: Tensor, noise: Tensor, least: float, tuning: Tuning) -> Tensor:
+    "`centres`, and then the means of pairs of photos that are far nearer to each other than to any centre."
+    distances = torch.cdist(sample, sample).square() + torch.full((len(sample),) * 2, torch.inf).tril()
+    for place in distances.flatten().argsort()[: len(sample) - 1].tolist():
+        one, other = divmod(place, len(sample))
+        mean, variance = (sample[one] + sample[other]) / 2, distances[one, other] / 2
+        if ((centres - mean).square().sum(1) - noise - variance / 2).min() > max(least, tuning.pair_gap * variance):
+            centres, noise = torch.cat([centres, mean[None]]), torch.cat([noise, variance[None] / 2])
+    return centres
+
+
 _SAMPLE = 1024  # tuned for speed: the photos of a class that its looks are found from
+_MANY = 6  # a convention: a class that falls into this many looks is surely a mixture
+_SMALL_BATCH = 32  # a convention: with more new photos of a class than this, whole groups can be found
 
 
 def find_looks(
@@ -103,25 +124,29 @@ def find_looks(
     for c, members in zip(classes.tolist(), labels.argsort(stable=True).split(counts.tolist())):
         own = [look for look, owner in enumerate(owners) if owner == c]
         sample = x[members[:: math.ceil(len(members) / _SAMPLE)]].cpu()
-        groups, centres = clusters(sample, most, tuning), sample[:0]
+        groups, centres = clusters(sample, most, replace(tuning, separation=tuning.mixed_separation)), sample[:0]
+        if 1 < len(groups) < _MANY:
+            groups = clusters(sample, most, tuning)
         if own:
             centres, sizes, within = known.means[own].cpu(), known.counts[own].cpu(), known.covariance.cpu()
             groups = [group for group in groups if _stands_apart(group, centres, sizes, within, tuning)]
-        centres = torch.cat([centres, *(group.mean(0, keepdim=True) for group in groups)])[: max(most, len(own))]
-        nearest = _nearest(x, members, centres, len(own))
+        centres, least = torch.cat([centres, *(group.mean(0, keepdim=True) for group in groups)]), LEAST_PHOTOS
+        if own and not groups and len(members) <= _SMALL_BATCH:
+            centres, least = _pairs(sample, centres, within.trace() / sizes, _class_gap(known, owners, c), tuning), 2
+        nearest = _nearest(x, members, centres[: max(most, len(own))], len(own), least)
         opened = int(nearest.max()) + 1 - len(own)
         looks[members] = torch.tensor([*own, *range(len(owners), len(owners) + opened)])[nearest]
         owners += [c] * opened
     return looks.to(y.device), owners
 
 
-def _nearest(x: Rows, members: Tensor, centres: Tensor, known: int) -> Tensor:
+def _nearest(x: Rows, members: Tensor, centres: Tensor, known: int, least: int) -> Tensor:
     "The nearest centre to each of the rows `members`. A new centre that draws too few is given up."
     if len(centres) == 1:
         return torch.zeros_like(members)
     distances = torch.cat([torch.cdist(x[rows].cpu(), centres) for _, rows in pieces(members)])
     drawn = distances.argmin(1).bincount(minlength=len(centres))
-    return distances[:, (drawn >= LEAST_PHOTOS) | (torch.arange(len(centres)) < known)].argmin(1)
+    return distances[:, (drawn >= least) | (torch.arange(len(centres)) < known)].argmin(1)
 
 # %% ../../nbs/2_beyond/07_looks.ipynb #b4240b60
 def pooled(logits: Tensor, owners: Tensor, classes: int) -> Tensor:

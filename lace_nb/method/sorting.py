@@ -172,10 +172,8 @@ def questions(alike: Tensor, doubt: Tensor, answered: Tensor) -> Tensor:
     return torch.cat([open_rows[picked], order[~torch.isin(order, open_rows[picked])]])
 
 # %% ../../nbs/5_internals/2_method/15_sorting.ipynb #9dcbeea5
-_APART, _CLUSTERED = (
-    6,
-    3000,
-)  # the cost of a merge, in those of joining neighbours; the photos that the groups come from
+_APART = 14  # the cost of a merge, in those of joining neighbours
+_CLUSTERED = 3000  # tuned for speed: the photos that the groups are found from
 
 
 def groups(x: Tensor) -> Tensor:

@@ -101,17 +101,19 @@ def _moved_out(model: Model, photos: Photos, moving: dict[int, str]) -> tuple[Mo
 
 
 def _check_additions(model: Model, x: Rows, labels: Sequence[str]) -> None:
-    "Warn if nearly all of several new photos of a known class are unlike every class. Hard cases are what people add."
+    "Warn if nearly all of several new photos of a known class are strange, or plainly of another class."
     known, rows = set(model.classes), dict[str, list[int]]()
     for row, label in enumerate(labels):
         if label in known and len(own := rows.setdefault(label, [])) < _ENOUGH:
             own.append(row)
-    several = (label for label in rows if len(rows[label]) >= LEAST_PHOTOS)
-    if unlike := [c for c in several if model.classifier.strangeness(x[rows[c]]).quantile(0.25) > UNFAMILIAR]:
-        warn(
-            f"the photos added to {listing(unlike)} are unlike the earlier ones; "
-            "if they are a new class, undo this and give it a new name"
-        )
+    for label, some in ((label, x[own]) for label, own in rows.items() if len(own) >= LEAST_PHOTOS):
+        confidence, taken = model.classifier.probabilities(some).max(1)
+        other = model.classes[int(taken[0])]
+        if model.classifier.strangeness(some).cpu().quantile(0.25) > UNFAMILIAR:
+            remedy = "if they are a new class, undo this and give it a new name"
+            warn(f"the photos added to {label!r} are unlike the earlier ones; {remedy}")
+        elif other != label and (taken == taken[0]).all() and confidence.mean() > 0.9:
+            warn(f"the photos added to {label!r} are unlike the earlier ones, and all look like {other!r}; check them")
 
 
 def _unheard(model: Model, phrases: Phrases, labels: set[str]) -> Phrases:

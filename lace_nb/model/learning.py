@@ -159,6 +159,10 @@ def _check_lists(
     lessons = {content_words(lesson.phrase) for lesson in model.lessons}
     lists = {c: phrases.by_class.get(c, []) for c in new}
     lists = {c: texts for c, texts in lists.items() if texts and not lessons & set(map(content_words, texts))}
+    repeats = Counter(
+        map(frozenset, lists.values())
+    )  # a list that several classes have is not meant to tell them apart
+    lists = {c: texts for c, texts in lists.items() if repeats[frozenset(texts)] == 1}
     if len(model.classes) < 3 or not lists:
         return
     row = {text: j for j, text in enumerate(dict.fromkeys(text for texts in lists.values() for text in texts))}

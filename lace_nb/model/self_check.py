@@ -29,7 +29,7 @@ def _indistinct(model: Model, x: Tensor, y: Tensor, taken: Tensor, known: int) -
     classifier, photos, found = model.classifier, model.learned.statistics, {}
     for own in range(known, len(model.classes)):
         rows = (y == own).nonzero()[:, 0]
-        if len(rows) < _LEAST_TAKEN - 1 or (taken[rows] != own).float().mean() < _ALIKE:
+        if len(rows) < 3 or (taken[rows] != own).float().mean() < _ALIKE / 2:
             continue
         nearest = classifier.distances(x[rows]).masked_fill(classifier.owners == own, torch.inf).argmin(1)
         gaps, shares = x[rows] - photos.means[nearest], nearest.bincount(minlength=len(model.looks)) / len(rows)
