@@ -1892,6 +1892,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                         'lace_nb/model/explanations.py'),
                                             'lace_nb.model.explanations.caveats': ( '5_internals/4_model/explanations.html#caveats',
                                                                                     'lace_nb/model/explanations.py'),
+                                            'lace_nb.model.explanations.explain': ( '5_internals/4_model/explanations.html#explain',
+                                                                                    'lace_nb/model/explanations.py'),
                                             'lace_nb.model.explanations.explain_scores': ( '5_internals/4_model/explanations.html#explain_scores',
                                                                                            'lace_nb/model/explanations.py'),
                                             'lace_nb.model.explanations.main_reasons': ( '5_internals/4_model/explanations.html#main_reasons',

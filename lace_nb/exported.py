@@ -27,6 +27,10 @@ from .model.explanations import Explanation, explain_scores
 from .model.predictions import check_reject, decisions
 
 # %% ../nbs/5_internals/4_model/25_exported.ipynb #ba8eca52
+# A protobuf message that, appended to an ONNX file, makes its value `places` an output.
+_WITH_PLACES = b"\x3a\x10\x62\x0e\x0a\x06places\x12\x04\x0a\x02\x08\x07"
+
+
 def _session(file: Path, quick_start: bool) -> Any:
     try:
         import onnxruntime
@@ -36,8 +40,12 @@ def _session(file: Path, quick_start: bool) -> Any:
         raise LaceError(f"there is no file {file}")
     options = onnxruntime.SessionOptions()
     options.add_session_config_entry("session.disable_prepacking", str(int(quick_start)))
+    content = b"" if quick_start else file.read_bytes()
     try:
-        return onnxruntime.InferenceSession(file, options, ["CPUExecutionProvider"])
+        graph = content + _WITH_PLACES if b"lace_grid" in content else file
+        session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+        session._model_bytes = None  # its copy of the file, which it keeps only to change providers
+        return session
     except Exception as error:  # its errors have no common base
         raise LaceError(f"{file} is damaged, or is no ONNX file: {str(error).splitlines()[0][-160:]}") from error
 
@@ -62,7 +70,8 @@ class Exported:
     def __init__(self, file: PathLike) -> None:
         self._session = _session(Path(file).expanduser(), self._quick_start)
         metadata = self._session.get_modelmeta().custom_metadata_map
-        about, self._grid = json.loads(metadata.get("lace", "{}")), int(metadata.get("lace_grid", 0))
+        about = json.loads(metadata.get("lace", "{}"))
+        self._grid = 0 if self._quick_start else int(metadata.get("lace_grid", 0))
         if (version := about.pop("format", None)) != EXPORT_FORMAT:
             cause = "is of a newer format; upgrade lace_nb" if version else "was not written by lace export"
             raise LaceError(f"{file} {cause}")
@@ -119,7 +128,7 @@ class Exported:
 
 
 class ForOnePhoto(Exported):
-    "It loads sooner, and runs more slowly."
+    "It loads sooner, runs more slowly, and gives no maps."
 
     _quick_start = True
 

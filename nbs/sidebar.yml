@@ -40,6 +40,7 @@ website:
       - section: Guides
         contents:
           - 3_guides/01_your_photos.ipynb
+          - 3_guides/07_unsorted_photos.ipynb
           - 3_guides/02_your_concepts.ipynb
           - 3_guides/03_audit_and_correct.ipynb
           - 3_guides/04_shortcut.ipynb
@@ -60,4 +61,5 @@ website:
           - 9_benchmarks/04_compact_study.ipynb
           - 9_benchmarks/05_reasons_study.ipynb
           - 9_benchmarks/06_upkeep_study.ipynb
+          - 9_benchmarks/06b_tuning_study.ipynb
           - 9_benchmarks/07_speed.ipynb

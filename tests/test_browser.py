@@ -1,4 +1,4 @@
-"""The report, in a real browser."""
+"""The report and the review page, in a real browser."""
 
 import io
 import shutil
@@ -90,3 +90,65 @@ def test_the_report_prints_its_bars_and_no_header(report, page):
     shut = "document.querySelectorAll('.profile details:not([open])').length"
     page.evaluate(f"addEventListener('beforeprint', () => window.shut = {shut})")
     assert page.pdf().count(b"/Type /Page\n") > 3 and page.evaluate("window.shut") == 0
+
+
+def test_printing_undoes_a_search_and_back_redoes_it(report, page):
+    page.goto(report)
+    page.fill("#search", "ankle boot")
+    found = page.locator(".profile:visible").count()
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    assert page.locator(".profile:visible").count() == 9 and not page.locator("details:not([open])").count()
+    page.evaluate("dispatchEvent(new Event('afterprint'))")
+    assert page.locator(".profile:visible").count() == found < 9
+    page.goto("about:blank")
+    page.go_back()
+    page.wait_for_timeout(200)
+    assert page.locator(".profile:visible").count() == (found if page.input_value("#search") else 9)
+
+
+def test_a_review_is_confirmed_saved_and_learned(page, photos, tiny_encoder):
+    model, trouble = Lace(str(tiny_encoder)), []
+    for task in ("warm", "dark"):
+        model.learn(photos / task, concepts=photos / "concepts.json")
+    review = model.review([photos / "test", photos / "cool/blue"])
+    review.write(photos / "review.html")
+    for event in ("console", "pageerror", "dialog"):
+        page.on(event, lambda found: trouble.append(found))
+    page.goto((photos / "review.html").as_uri())
+
+    def card(name):
+        return page.locator(f'figure[title$="{name}"]')
+
+    def state(name):
+        return card(name).get_attribute("class")
+
+    unknown = page.locator("section", has=card("cool/blue/0.png"))
+    unknown.get_by_label("A name for this group").fill(RISKY)
+    page.keyboard.press("Enter")
+    assert page.locator("section", has=card("cool/blue/0.png")).locator("h2").inner_text() == RISKY
+
+    card("test/red/0.png").locator("img").click()
+    page.locator("section", has=page.get_by_role("heading", name="black")).get_by_text("Move selected here").click()
+    page.keyboard.press("u")
+    assert state("test/red/0.png") == "open"
+    page.locator("section", has=card("test/red/0.png")).get_by_text("Confirm the group").click()
+    card("test/yellow/0.png").focus()
+    page.keyboard.press("s")
+    card("test/black/0.png").focus()
+    for key in ("m", *"=1+1", "Enter"):
+        page.keyboard.press(key)
+    page.evaluate("deny(photos.find(photo => photo.path.endsWith('test/red/1.png')), 'red paint')")
+
+    page.reload()
+    assert [state(f"test/{name}.png") for name in ("red/0", "yellow/0", "yellow/1")] == ["confirmed", "skipped", "open"]
+    with page.expect_download() as download:
+        page.keyboard.press("w")
+    download.value.save_as(answers := photos / "downloads/answers.csv")
+    assert not trouble and '"\'=1+1"' in answers.read_text(encoding="utf-8")
+
+    again = model.review([photos / "test", photos / "cool/blue"], answers=answers).table
+    assert again.label[again.path.str.contains("cool/blue")].eq(RISKY).all()
+    with warnings.catch_warnings(action="ignore"):
+        report = model.learn(answers, concepts=["blue paint", "dark paint", "a flat surface"])
+    assert set(report.classes) == {RISKY, "=1+1", "red"} and model.edits[-1].concept == "red paint"
+    assert model.sees(photos / "test/red/1.png", "red paint").iloc[0, 0] < 0

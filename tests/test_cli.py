@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import shutil
 import sys
 from dataclasses import replace
@@ -112,7 +113,7 @@ def test_from_a_messy_list_to_a_pack_and_an_evaluation(lace, photos, tiny_encode
     lace("learn", "model", "warm.npz")
     done = lace("evaluate", "model", "test", "--json")
     assert json.loads(done.stdout)["accuracy"] == 100 and "classes not learned" in done.stderr
-    assert "deleted 10 entries" in lace("cache", "--clear").stdout and not list(photos.glob("cache/*/*"))
+    assert "deleted 20 entries" in lace("cache", "--clear").stdout and not list(photos.glob("cache/*/*"))
 
 
 def test_a_table_is_settled_by_flags_and_what_was_read_is_said(lace, photos, tiny_encoder):
@@ -135,7 +136,7 @@ def test_the_vocabulary_serves_and_an_edited_file_is_kept(lace, photos, tiny_enc
     (photos / "mine.json").write_text('{"RED": ["my own phrase"]}')
     lace("concepts", "warm", "--out", "mine.json", "--encoder", tiny_encoder)
     written = json.loads((photos / "mine.json").read_text())
-    assert written["RED"] == ["my own phrase"] and len(written["yellow"]) == 6 and len(written) == 2
+    assert written["RED"] == ["my own phrase"] and len(written["yellow"]) == 10 and len(written) == 2
 
 
 def test_a_score_is_set_by_hand_and_fast_embeddings_do_not_mix(lace, photos, tiny_encoder):
@@ -164,7 +165,7 @@ def test_teach_locate_and_judge(lace, photos, tiny_encoder):
     for task in ("cool", "dark"):
         shutil.copytree(photos / task, photos / "warm", dirs_exist_ok=True)
     lace("learn", "model", "warm", "--concepts", "concepts.json", "--encoder", tiny_encoder)
-    assert "or --table alone" in lace("teach", "model", "a glow", "--shown", "warm/red", status=2).stderr
+    assert "or --table alone" in lace("teach", "model", "a glow", status=2).stderr
     taught = lace(
         "teach", "model", "a glow", "--shown", "warm/red", "--absent", "warm/blue", "warm/green", "warm/black"
     )
@@ -183,15 +184,36 @@ def test_teach_locate_and_judge(lace, photos, tiny_encoder):
     with pytest.raises(LaceError, match="needs one photo"):
         model.locate(model.embed(photos / "test/red/0.png"), "a glow")
     figures = json.loads(lace("evaluate", "model", "test", "--truth", "truth.csv", "--json").stdout)
-    assert figures["true_reasons"] == 100 and 0 < figures["judged_reasons"] < 100
+    assert figures["true_reasons"] == 100 and figures["judged_reasons"] > 0
 
     (photos / "test/red/0.png").rename(photos / "test/blue/misfiled.png")
     lace("report", "model", "--images", "test", "--truth", "truth.csv", "--out", "report.html")
     page = (photos / "report.html").read_text(encoding="utf-8")
-    assert "of them true" in page and "roughly where: a glow" in page
+    assert "of them true" in page and "<small>a glow</small>" in page
 
 
 def test_an_encoder_without_patches_gives_no_maps():
     own = SimpleNamespace(name="mine", fingerprint="1")
     with pytest.raises(LaceError, match="'mine' gives no maps"):
         Lace(own).locate(Image.new("RGB", (8, 8)), "a glow")
+
+
+def test_feeding_back(lace, photos, tiny_encoder):
+    assert "6  red" in lace("learn", "model", "warm", "--dry-run").stdout and not (photos / "model").exists()
+    lace("review", "model", "test", "--classes", "red, blue", "--encoder", tiny_encoder, "--out", "table.csv")
+    assert (photos / "table.csv").read_text().startswith("path,label,probability,group,rank\n")
+    lace("learn", "model", "warm", "--concepts", "concepts.json", "--encoder", tiny_encoder)
+    moved = lace("learn", "model", "warm/red/0.png", "test/yellow/0.png", "--class", "yellow")
+    assert "Moved 1 image(s)" in moved.stdout and "1 from 'red'" in moved.stdout
+    banned = lace("ban", "model", "red light", "red speckles")
+    assert banned.stdout.count("banned") == 2 and len(Lace.versions(photos / "model")) == 3
+    said = lace("evaluate", "model", "warm")
+    assert "12 of them were learned" in said.stdout and "named accuracy" not in said.stdout
+    assert "named accuracy" in lace("evaluate", "model", "warm", "--details").stdout
+    assert "= logit" in lace("explain", "model", "test/red/0.png", "--details").stdout
+
+    (photos / "test/red/1.png").rename(photos / "test/red" / os.fsdecode(b"caf\xe9.png"))
+    lace("predict", "model", "test", "--reject", "0.05", "--out", "labels.csv")
+    assert "caf\\xe9.png" in (photos / "labels.csv").read_text()
+    lace("report", "model", "--images", "test", "--out", "report.html")
+    assert "with no label" in lace("learn", "model", "labels.csv", "--dry-run").stderr

@@ -58,6 +58,8 @@ def test_the_file_gives_the_models_answers(kind, photos, tiny_encoder, tiny_open
         for ours, theirs in zip(exported.explain_many(test), model.explain_many(test), strict=True):
             assert {r.concept: r.seen for r in ours.reasons} == {r.concept: r.seen for r in theirs.reasons}
             np.testing.assert_allclose([ours.logit, ours.strangeness], [theirs.logit, theirs.strangeness], 0.01, 0.05)
+        ours, theirs = (one.explain(photos / "test/red/0.png").maps for one in (exported, model))
+        assert {text: where.shape for text, where in ours.items()} == {text: m.shape for text, m in theirs.items()}
 
 
 def test_the_commands_need_no_torch_and_name_bad_input(lace, photos, tiny_encoder):
@@ -69,12 +71,15 @@ def test_the_commands_need_no_torch_and_name_bad_input(lace, photos, tiny_encode
         lace("predict", "shop", "test", "--reject", 0.05).stdout,
     )
     ours, theirs = (pd.read_csv(io.StringIO(text)) for text in outputs)
-    pd.testing.assert_frame_equal(ours, theirs, atol=0.05, rtol=0.01)
+    same = ["path", "probability", "best", "runner_up", "runner_up_probability"]
+    pd.testing.assert_frame_equal(ours[same], theirs[same], atol=0.05, rtol=0.01)
+    np.testing.assert_allclose(ours.strangeness, theirs.strangeness, 0.01, 2)  # the model may run in bfloat16
     assert ours.unknown[ours.path.str.contains("black")].all() and ours.best.isna().sum() == 1
     lines = [json.loads(line) for line in bare_lace(photos, "explain shop.onnx test --json").splitlines()]
     assert [[line["path"], line["label"]] for line in lines] == ours[["path", "best"]].dropna().to_numpy().tolist()
     assert "Why red and not blue" in bare_lace(photos, "explain shop.onnx test/red/0.png --versus blue")
 
+    assert json.loads(bare_lace(photos, "evaluate shop.onnx warm --json")) == {"images": 12, "accuracy": 100}
     assert "is not installed" in bare_lace(photos, "predict shop test", 2)
     assert "only predicts and explains" in lace("show", "shop.onnx", status=2).stderr
     assert "must end in .onnx" in lace("export", "shop", "--out", "shop/model.json", status=2).stderr

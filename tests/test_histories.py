@@ -54,6 +54,7 @@ class Life(RuleBasedStateMachine):
     def start(self):
         self.scratch, self.model, self.photos = TemporaryDirectory(), Lace(device="cpu"), {}
         self.folder, self.chain, self.known = Path(self.scratch.name), [], []
+        self.bans, self.lessons = set(), {}
         self.learn(0, 12), self.learn(1, 12), self.save()
 
     def teardown(self):
@@ -67,18 +68,32 @@ class Life(RuleBasedStateMachine):
     def learn(self, c, count):
         task = PACK.select([c]).subset(count)
         self.model.learn(task)
-        self.photos = self.photos | {NAMES[c]: self.photos.get(NAMES[c], set()) | {tuple(x) for x in task.train_x}}
+        given, photos = {tuple(x) for x in task.train_x}, dict(self.photos)
+        fresh = given - photos.get(NAMES[c], set())
+        holder = {x: min(others) for x in fresh if (others := [label for label in photos if x in photos[label]])}
+        for label in set(holder.values()):
+            photos[label] = photos[label] - {x for x in holder if holder[x] == label} or photos[label]  # unless emptied
+        self.photos = photos | {NAMES[c]: photos.get(NAMES[c], set()) | given}
 
     @rule(pick=picks, erase=st.booleans())
     def ban(self, pick, erase):
         with suppress(LaceError):  # it may be the last concept
-            self.model.ban(next(iter(self.model.profile(self.label(pick)).weights)), self.label(pick), erase=erase)
+            phrase = next(iter(self.model.profile(label := self.label(pick)).weights))
+            self.model.ban(phrase, label, erase=erase)
+            self.bans = self.bans | {(label, phrase)}
+
+    @rule(pick=picks, row=st.integers(0, 95), shown=st.booleans())
+    def teach(self, pick, row, shown):
+        phrase = self.model.concepts[pick % len(self.model.concepts)]
+        self.model.teach(phrase, **{"shown" if shown else "absent": PACK.test_x[row]})
+        self.lessons = self.lessons | {phrase: (row, shown)}  # in 24 dimensions only a phrase's last is sure to hold
 
     @rule(pick=picks)
     def rename(self, pick):
         old, new = self.label(pick), f"name {len(self.model.edits)}"
         self.model.rename_class(old, new)
         self.photos = {new if c == old else c: rows for c, rows in self.photos.items()}
+        self.bans = {(new if c == old else c, phrase) for c, phrase in self.bans}
 
     @precondition(lambda self: len(self.model.classes) > 1)
     @rule(pick=picks, merge=st.booleans())
@@ -93,6 +108,7 @@ class Life(RuleBasedStateMachine):
             return
         added = self.photos[gone] if merge else set()
         self.photos = {c: rows | added if c == other else rows for c, rows in self.photos.items() if c != gone}
+        self.bans = {(c, phrase) for c, phrase in self.bans if c != gone}
 
     @rule(pick=picks)
     def unlearn(self, pick):
@@ -108,7 +124,8 @@ class Life(RuleBasedStateMachine):
             return
         self.model.save(self.folder)
         number = Lace.versions(self.folder).query("current").version.item()
-        self.chain = [(number, summary(self.model), self.photos), *(v for v in self.chain if v[0] != number)][:KEPT]
+        expected = self.photos, self.bans, self.lessons
+        self.chain = [(number, summary(self.model), expected), *(v for v in self.chain if v[0] != number)][:KEPT]
         self.known.append(summary(self.model))
 
     @rule(pick=picks)
@@ -125,7 +142,17 @@ class Life(RuleBasedStateMachine):
 
     @rule()
     def load(self):
-        self.model, self.known, self.photos = Lace.load(self.folder, device="cpu"), [self.chain[0][1]], self.chain[0][2]
+        self.model, self.known = Lace.load(self.folder, device="cpu"), [self.chain[0][1]]
+        self.photos, self.bans, self.lessons = self.chain[0][2]
+
+    @invariant()
+    def corrections_hold(self):
+        model = self.model._model
+        whole = {(label, phrase) for identity, label in model.names.items() for phrase in model.bans_of(identity)}
+        assert whole >= self.bans and all(phrase not in self.model.profile(c).weights for c, phrase in self.bans)
+        assert whole == self.bans or any(edit.action == "merge" for edit in model.edits)
+        for phrase, (row, shown) in self.lessons.items():
+            assert (self.model.sees(PACK.test_x[row], phrase).iloc[0, 0] > 0) == shown
 
     @invariant()
     def nothing_is_lost(self):

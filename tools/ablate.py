@@ -34,6 +34,10 @@ def in_tasks(pack: Pack, concepts: list[str] | None = None, lesson: pd.DataFrame
     return model
 
 
+def training_rows(pack: Pack, rows: Any) -> Pack:
+    return replace(pack, train_x=pack.train_x[rows], train_y=pack.train_y[rows], train_files=pack.train_files[rows])
+
+
 def learning(pack: Pack, _: pd.DataFrame) -> Figures:
     result = in_tasks(pack).evaluate(pack)
     figures = {"accuracy": result.accuracy, "named accuracy": result.audit.named_accuracy}
@@ -42,9 +46,27 @@ def learning(pack: Pack, _: pd.DataFrame) -> Figures:
 
 
 def mixed_classes(pack: Pack, _: pd.DataFrame) -> Figures:
-    model, data = Lace(), merged(pack, 3, seed=0)
+    model, data = Lace(), merged(pack, max(3, len(pack.class_names) // 10), seed=0)
     model.learn(data)
     return {"accuracy": model.evaluate(data).accuracy}
+
+
+def small_batches(pack: Pack, _: pd.DataFrame) -> Figures:
+    "Thirty classes at most, dealt into five, in twenty batches."
+    if not 30 <= len(pack.class_names) <= 100 or len(pack.train_y) > 5000:
+        return {}
+    model, data = Lace(), merged(pack.select(range(30)), 5, seed=0)
+    for rows in np.array_split(np.random.default_rng(0).permutation(len(data.train_y)), 20):
+        model.learn(training_rows(data, rows))
+    return {"accuracy": model.evaluate(data).accuracy}
+
+
+def small_classes(pack: Pack, _: pd.DataFrame) -> Figures:
+    "Every fifth class has one photo. How many of those classes' test photos are rejected at 5%?"
+    first = np.unique(pack.train_y, return_index=True)[1]
+    model = Lace()
+    model.learn(training_rows(pack, np.union1d(first, np.flatnonzero(pack.train_y % 5))))
+    return {"rejected": 100 * model.predict_frame(pack.test_x[pack.test_y % 5 == 0], reject=0.05)["unknown"].mean()}
 
 
 def strangers(pack: Pack, _: pd.DataFrame) -> Figures:
@@ -78,6 +100,8 @@ lessons = partial(reasons, taught=True)
 # The value that turns a field's mechanism off, or the nearest to that which works, and the trial that it bears on.
 OFF: dict[str, tuple[Any, Callable[[Pack, pd.DataFrame], Figures]]] = {
     "separation": (1e6, mixed_classes),
+    "mixed_separation": (4.2, mixed_classes),
+    "pair_gap": (1e6, small_batches),
     "shared_phrases": (10, reasons),
     "least_links": (1, learning),
     "least_weight": (0, learning),
@@ -102,6 +126,7 @@ OFF: dict[str, tuple[Any, Callable[[Pack, pd.DataFrame], Figures]]] = {
     "untaught_slope": (0, lessons),
     "temperature_prior": (0, learning),
     "power_prior": (0, learning),
+    "small_looks": (0, small_classes),
     "distance": (0, strangers),
     "far_distance": (0, strangers),
 }

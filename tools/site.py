@@ -2,12 +2,21 @@
 
 import json
 import re
+from configparser import ConfigParser
 from pathlib import Path
 from typing import Any
+
+SETTINGS = ConfigParser()
+SETTINGS.read(Path(__file__).parents[1] / "settings.ini", encoding="utf-8")
+REPOSITORY = SETTINGS["DEFAULT"]["repository"]
+CLONE = f"git+https://github.com/{REPOSITORY}"
 
 
 def show_source(cell: Any) -> None:
     "Prepare one cell for Quarto. Exported cells get a blue edge, hidden checks go, and imports and solutions fold."
+    if cell.cell_type == "markdown" and "runs by itself" in cell.source and REPOSITORY:
+        chapters = f"https://colab.research.google.com/github/{REPOSITORY}"
+        cell.source += f'\n\n[Open it in Colab]({chapters}), and run `%pip install "lace_nb[course] @ {CLONE}"` first.'
     if cell.cell_type != "code" or not cell.get("source"):
         return
     for data in (output["data"] for output in cell.get("outputs", []) if "text/html" in output.get("data", {})):

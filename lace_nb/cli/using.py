@@ -70,7 +70,7 @@ def predict(args: Namespace) -> None:
 )
 def explain(args: Namespace) -> None:
     "Say why images get their classes."
-    from lace_nb.exported import list_photos
+    from lace_nb.exported import Exported, list_photos
 
     try:
         scores = {text: float(value) for text, value in (item.rsplit("=", 1) for item in args.score)}
@@ -78,7 +78,7 @@ def explain(args: Namespace) -> None:
         raise LaceError(f"write each --score as CONCEPT=NUMBER; got {args.score}") from error
     images = options.one_or_many(args.image)
     if options.is_exported(args):
-        model: Any = _exported(args.model, args.image)
+        model: Any = Exported(args.model) if args.plot else _exported(args.model, args.image)
         names: Sequence[object] = list_photos(images)
     else:
         from lace_nb.inputs.sources import gather

@@ -86,5 +86,7 @@ def export(space: EmbeddingSpace, file: Path, int8: bool) -> None:
     least = getattr(encoder, "least_pixels", None)
     about = {"format": EXPORT_FORMAT, "framing": asdict(framing), "least_pixels": least}
     graph.metadata_props.add(key="lace", value=json.dumps(about | vars(classifier.head)))
-    graph.metadata_props.add(key="lace_grid", value=str(side))
+    if side:  # the places stay a value inside the graph, since programs unpack exactly four outputs
+        del graph.graph.output[-1]
+        graph.metadata_props.add(key="lace_grid", value=str(side))
     write_file(file, graph.SerializeToString())
