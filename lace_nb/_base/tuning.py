@@ -36,8 +36,8 @@ class Tuning:
     neighbour_share: float = 0.5  # their share in the contrast; the mean of all phrases has the rest
     threshold: float = 0.8  # how far above the average photo a phrase must score, in usual spreads
     vividness: float = 0.3  # the threshold rises this much for each standard deviation of a phrase's vividness
-    patch_share: float = 0.08  # of a photo's kept patches, whose mean score is the evidence; at 0 they give none
-    patch_threshold: float = 4.0  # for that mean, in the spread that the cosines of random directions have
+    patch_share: float = 0.05  # of a photo's kept patches, whose mean score is the evidence; at 0 they give none
+    patch_threshold: float = 4.3  # for that mean, in the spread that the cosines of random directions have
     least_seen: float = 0.15  # a look is sure to keep a phrase that this share of its photos show
     share_noise: float = 0.05  # the variance of a taught share, beside 1 for each part of the kernel
     untaught_slope: float = 0.05  # the share that one unit of untaught evidence is worth

@@ -112,7 +112,7 @@ def _evaluate_exported(args: Namespace) -> None:
         raise LaceError("--truth and --details need the model's folder")
     model, given = Exported(args.model), options.chosen_images(args)
     given = find_layout(options.path(args.images), "test") if options.path(args.images).is_dir() else given
-    paths, labels = labelled_folder(given) if Path(given).is_dir() else read_manifest(given, "test")[:2]
+    paths, labels = labelled_folder(given, "test") if Path(given).is_dir() else read_manifest(given, "test")[:2]
     known = [(p, model.classes[c]) for p, c in zip(paths, match_names(labels or [], model.classes)) if c is not None]
     if len(known) < len(paths):
         warn(f"left out {len(paths) - len(known)} images of classes not learned")

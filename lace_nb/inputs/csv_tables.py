@@ -89,7 +89,7 @@ def _flat(value: Any, name: str = "") -> dict[str, str]:
 
 def _json_rows(path: PathLike, text: str) -> list[Row]:
     try:
-        lines = text.split("\n") if Path(path).suffix.lower() == ".jsonl" else None
+        lines = text.split("\n") if Path(path).suffix.lower() != ".json" else None
         records = json.loads(text) if lines is None else [json.loads(line or "{}") for line in map(str.strip, lines)]
     except (ValueError, RecursionError) as error:
         raise LaceError(f"{path} is not valid JSON ({error})") from error
@@ -103,7 +103,7 @@ def _json_rows(path: PathLike, text: str) -> list[Row]:
 def read_rows(path: PathLike, names: Sequence[str] = ()) -> list[Row]:
     "The rows that hold something, other than comments. `names` are those that a header may have."
     text = read_text(path)
-    if Path(path).suffix.lower() in (".json", ".jsonl"):
+    if Path(path).suffix.lower() in (".json", ".jsonl", ".ndjson"):
         return _json_rows(path, text)
 
     def merit(separator: str) -> tuple[int, int, list[bool]]:

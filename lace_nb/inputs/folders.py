@@ -21,7 +21,7 @@ from .labels import as_labels
 
 # %% ../../nbs/5_internals/3_inputs/04_folders.ipynb #d1b3fb0f
 SUFFIXES = frozenset(".jpg .jpeg .jpe .jfif .png .webp .gif .bmp .tif .tiff .heic .heif .avif .ppm .pgm .jp2".split())
-TABLES = (".csv", ".tsv", ".txt", ".jsonl", ".json")
+TABLES = (".csv", ".tsv", ".txt", ".jsonl", ".ndjson", ".json")
 
 
 def is_litter(path: Path) -> bool:
@@ -115,7 +115,7 @@ def _label_files(root: Path) -> list[Path]:
         return []
     photos = images_below(root)
     stems, names = {photo.stem for photo in photos}, {photo.name for photo in photos}
-    names |= {stem for stem in stems if not stem.isdecimal()}  # any file holds some numbers
+    names |= {stem for stem in stems if len(stem) > 2}  # any file holds some short numbers
 
     def names_photos(path: Path) -> bool:
         with path.open("rb") as file:
@@ -159,6 +159,8 @@ def find_layout(root: Path, split: str) -> Path:
     splits = {split_of(folder.name): folder for folder in reversed(folders)}
     classes = [folder for folder in folders if not split_of(folder.name)]
     train, several = splits.get("train"), len(classes) > 1
+    names = listing(path.relative_to(root) for path in files)
+    unread = f"these photos are named in {names}, which was not read; if that holds their labels or a split, pass it"
     if train and (inner[train] or _label_files(train)):
         alike = any(inner[train] & inner[other] for other in folders if other != train)
         if alike or chosen_split(splits, "test") or len(folders) == 1:
@@ -167,12 +169,12 @@ def find_layout(root: Path, split: str) -> Path:
             ]:
                 warn(f"left out the folder(s) {listing(left)} of {root}, beside the splits")
             if files:
-                warn(f"{files[0].name} names these photos, and was not read; if it holds their labels, pass it")
+                warn(unread)
             return _split_folder(root, splits, split)
     if files and not several:
         return _labels_among(files, root, split)
     if files:
-        warn(f"{files[0].name} names these photos, and was not read; if it holds their labels, pass it")
+        warn(unread)
     if train and not classes and chosen_split(splits, "test"):
         raise LaceError(f"{train} has no sub-folder per class; make them, or list paths and labels in a CSV file")
     if len(folders) == 1 and not any(path.suffix.lower() in SUFFIXES for path in _entries(folders[0])):
@@ -183,10 +185,11 @@ def find_layout(root: Path, split: str) -> Path:
             names = listing(sorted(inner[only]), most=3)
             warn(f"{only.name!r} is read as one class; if its folders {names} are the classes, pass {only}")
     shared = [name for name, count in Counter(name for names in inner.values() for name in names).items() if count > 1]
-    if len(shared) > 1:
+    if len(shared) > 1 and "train" not in map(split_of, shared):
         warn(
             f"{listing((folder.name for folder in folders), most=3)} are read as classes, though they hold the same "
-            f"folders, {listing(sorted(shared), most=3)}; if those are the classes, pass one such as {folders[0]}"
+            f"folders, {listing(sorted(shared), most=3)}, and every image in them counts. "
+            f"If those are the classes, pass {folders[0]}"
         )
     return root
 
@@ -199,11 +202,15 @@ def _is_wrapper(folder: Path) -> bool:
     return len(inner) == 1 and _is_wrapper(inner[0])
 
 # %% ../../nbs/5_internals/3_inputs/04_folders.ipynb #7f447b40
-def labelled_folder(root: Path) -> tuple[list[Path], list[str]]:
-    "The images in a folder of classes, and their labels."
+def labelled_folder(root: Path, split: str = "train") -> tuple[list[Path], list[str]]:
+    "The images in a folder of classes, and their labels. A class that is itself split gives only `split`."
     paths, labels, ignored, loose = list[Path](), list[str](), list[Path](), list[str]()
     for entry in _entries(root):
         found = list(_walk(entry, ignored, (root.resolve(),))) if entry.is_dir() and not is_litter(entry) else []
+        sides = {path: split_of(path.relative_to(entry).parts[0]) for path in found if path.parent != entry}
+        if "train" in sides.values() and chosen_split(sides.values(), "test"):
+            wanted = chosen_split(set(sides.values()), split)
+            found = [path for path in sides if sides[path] == wanted]
         paths += found
         labels += [os.fsencode(entry.name).decode(errors="replace")] * len(found)
         if not found:

@@ -84,3 +84,5 @@ def warn_of_several(labels: Collection[str]) -> None:
 
     if mixed := list(filter(is_list, labels)):
         warn(f"each of these lists of labels becomes a class of its own: {listing(mixed)}; keep one label a photo")
+    if {"-1", "0"} <= known:
+        warn("'-1' becomes a class of its own; if it marks the photos that have no label, leave those cells blank")

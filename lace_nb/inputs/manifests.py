@@ -49,12 +49,13 @@ def _is_image(cell: str) -> bool:
 def _table(path: Path, root: Path) -> tuple[Table, Callable[[str], bool]]:
     "The table, and what tells whether a cell names a photo."
     rows, is_photo = read_rows(path, _LABEL), _is_image
-    spaced = [re.fullmatch(r"(.+\.\w+) +(.+)", cells[0]) for _, cells in rows if len(cells) == 1]
-    if len(spaced) == len(rows) and all(match and _is_image(match[1]) for match in spaced):
-        rows = [(line, [*match.groups()]) for (line, _), match in zip(rows, spaced) if match]
-    if not any(_is_image(cell) for _, cells in rows for cell in cells):
-        stems = {photo.stem for photo in images_below(root)} if root.is_dir() else set()
-        is_photo = partial(_has_stem, stems)
+    if not any(_is_image(word) for _, cells in rows for cell in cells for word in cell.split()):
+        is_photo = partial(_has_stem, {photo.stem for photo in images_below(root)} if root.is_dir() else set())
+    spaced = [re.fullmatch(r"(.+\.\w+|\S+) +(.+)", cells[0]) for _, cells in rows if len(cells) == 1]
+    if len(spaced) == len(rows) and all(match and is_photo(match[1]) for match in spaced):
+        # Words after the path are one label, and numbers are a column each.
+        fields = [[m[1], *(m[2].split() if re.fullmatch(r"[\d\s.-]+", m[2]) else [m[2]])] for m in spaced if m]
+        rows = [(line, cells) for (line, _), cells in zip(rows, fields)]
     first = next((i for i, (_, cells) in enumerate(rows) if any(map(is_photo, cells))), min(1, len(rows)))
     above = [i for i in range(first) if sum(map(bool, rows[i][1])) > 1] or [*range(first)]
     top = next((i for i in above if named(rows[i][1], _LABEL)), above[-1] if above else None)
@@ -185,6 +186,8 @@ def read_manifest(
     "The images that a table lists, their labels, and how it was read. Labelled images are sorted, as a folder's are."
     given, file = manifest if isinstance(manifest, ImageTable) else ImageTable(manifest), Path(manifest).expanduser()
     root = Path(given.image_root).expanduser() if given.image_root else file.parent
+    if not given.image_root and not any(path.is_dir() or _is_image(path.name) for path in root.iterdir()):
+        root = root.resolve().parent  # the table has a folder to itself
     table, is_photo = _table(file, root)
     if not table.lines:
         raise LaceError(f"{file} lists no images")
@@ -193,6 +196,10 @@ def read_manifest(
     headed = table.find(_LABEL, "name it with --label-column") if labelled and not asked else None
     others = [name for name in table.columns if name not in (column, headed, FALSE_REASONS, *asked)]
     split_columns, sides = _splits(table, others)
+    folders = [re.split(r"[/\\]", cell)[:-1] for cell in table.columns[column]]
+    by_path = [next(filter(None, map(split_of, parts)), "") for parts in folders]
+    if not sides and all(by_path) and "train" in by_path and chosen_split(by_path, "test"):
+        split_columns, sides = [column], by_path
     if (side := chosen_split(set(sides or []), split)) is None and sides and labelled:
         has = listing(sorted(set(sides)))
         raise LaceError(f"{file} lists no {split} images; its column {split_columns[0]!r} has only {has}")
@@ -204,6 +211,12 @@ def read_manifest(
     if not labelled:
         return paths, None, ""
     others = [name for name in others if name not in split_columns]
+    if column in asked:
+        raise LaceError(f"{file}: {column!r} holds the images, and not their labels")
+    if not (asked or others or headed):  # a bare list, whose folders must be the classes
+        if len({tuple(parts[-1:]) for parts in folders}) < 2 or [] in folders:
+            raise LaceError(f"{file} has no column of labels, and its photos are not in a folder for each class")
+        table.columns[headed := "their folders"] = [parts[-1] for parts in folders]
     used = _label_columns(table, asked or others, headed)
     _warn_of_ignored(table, [name for name in others if name not in used], rows)
     found = _labelled(table, used, dict(zip(rows, paths)))

@@ -22,7 +22,7 @@ from .._base.files import PathLike
 from .._base.streams import Stream
 from .._base.tensors import as_matrix, unit
 from .cache import cache_key
-from .folders import TABLES, find_images, find_layout, labelled_folder
+from .folders import SUFFIXES, TABLES, find_images, find_layout, labelled_folder
 from .images import ImageLike
 from .labels import as_labels
 from .manifests import ImageTable, read_answers, read_manifest
@@ -91,7 +91,7 @@ def _from_path(given: PathLike, split: str, labelled: bool) -> Source:
         path = find_layout(root, split)
     kind, labels, layout, denied = path.suffix.lower(), None, "", {}
     if path.is_dir() and labelled:
-        (paths, labels), inside = labelled_folder(path), path.relative_to(root).as_posix()
+        (paths, labels), inside = labelled_folder(path, split), path.relative_to(root).as_posix()
         layout = "a folder a class, " + ("no splits" if path == root else f"in {inside}")
     elif path.is_dir():
         paths = find_images(path)
@@ -106,6 +106,8 @@ def _from_path(given: PathLike, split: str, labelled: bool) -> Source:
         layout += f", in {path.parent.relative_to(root).as_posix()}" if root not in (path, path.parent) else ""
     elif kind in (".xlsx", ".xls", ".ods", *_ARCHIVES):
         raise LaceError(f"cannot read {path}; {'unpack it' if kind in _ARCHIVES else 'save it as CSV'} first")
+    elif labelled and kind not in SUFFIXES:
+        raise LaceError(f"cannot read labels from {path}; convert it to a CSV file of paths and labels")
     else:
         paths = [path]
     return Source([*map(_name, paths)], images=list(paths), labels=labels, layout=layout, denied=denied)
