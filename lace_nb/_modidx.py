@@ -1379,6 +1379,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                             'lace_nb/inputs/patches.py'),
                                         'lace_nb.inputs.patches._smoothed': ( '5_internals/3_inputs/patches.html#_smoothed',
                                                                               'lace_nb/inputs/patches.py'),
+                                        'lace_nb.inputs.patches.all_patches': ( '5_internals/3_inputs/patches.html#all_patches',
+                                                                                'lace_nb/inputs/patches.py'),
                                         'lace_nb.inputs.patches.heat_maps': ( '5_internals/3_inputs/patches.html#heat_maps',
                                                                               'lace_nb/inputs/patches.py'),
                                         'lace_nb.inputs.patches.packed': ( '5_internals/3_inputs/patches.html#packed',

@@ -98,9 +98,10 @@ def build_photos(embedder: Embedder) -> None:
 
 def build_picture() -> None:
     """Draw the README's picture. Its maps need the encoder, which no page of the site may load."""
-    model = Lace()
-    model.learn(load_photos())
-    save_figure(model.explain(DATA / "photos/pliers-1.jpg").plot(), "nbs/images/explanation.png")
+    model, photos = Lace(), load_photos()
+    files = [DATA / "photos" / file for file in photos.train_files]
+    model.learn(files, photos.class_names[photos.train_y], concepts=photos.concepts)
+    save_figure(model.explain(DATA / "photos/gateway-1.jpg").plot(), "nbs/images/explanation.png")
 
 
 if __name__ == "__main__":

@@ -46,7 +46,8 @@ def target(lda: Discriminant, own: OwnDirections | None = None, tuning: Tuning =
     nearest = torch.cdist(w, w).fill_diagonal_(torch.inf).amin(1).square().median().nan_to_num(posinf=0)
     q = (nearest / (16 * tuning.rival_exponent)).clamp(min=0.5)  # a rival at the distance δ has the exponent −δ²/16q
     scale = total.sqrt()
-    goal = Target(w @ rows.T / scale, 1 / total, q.clamp(min=tuning.least_q), tuning.loyalty, rows.T, scale)
+    least_q = tuning.least_q * (1 - (own.share if own else 0))  # own directions blur the margins themselves
+    goal = Target(w @ rows.T / scale, 1 / total, q.clamp(min=least_q), tuning.loyalty, rows.T, scale)
     if own is None or not own.share:
         return goal
     spreads = own.spreads(tuning.own_half) @ (lda.geometry.axes / lda.root @ rows.T / scale)

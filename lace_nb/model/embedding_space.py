@@ -30,7 +30,7 @@ from ..inputs.framing import Places
 from ..inputs.images import ImageLike
 from ..inputs.labels import readable
 from ..inputs.packs import Pack
-from ..inputs.patches import heat_maps, unpacked
+from ..inputs.patches import all_patches, heat_maps, unpacked
 from ..inputs.sources import Source, as_embeddings, gather
 from ..method.evidence import best_patches
 from .explanations import Explanation, Measures, main_reasons
@@ -129,17 +129,17 @@ class EmbeddingSpace:
 
     def maps(self, picture: Image.Image, phrases: Sequence[str]) -> dict[str, NDArray[np.float32]]:
         "Where in `picture` each phrase shows most."
-        encoder, side = self.embedder.encoder, min(picture.size)
+        encoder, side = self.embedder.encoder, max(picture.size)
         square = picture.resize((side, side), Image.Resampling.BICUBIC)  # so that no part of it is cropped
-        tokens = encoder.embed_tokens(encoder.prepare(square)[None])[0] if hasattr(encoder, "embed_tokens") else None
-        if tokens is None or len(tokens) == 1:
+        found = all_patches(encoder.image_tower(), encoder.prepare(square)) if hasattr(encoder, "image_tower") else None
+        if found is None:
             raise LaceError(
                 f"the encoder {encoder.name!r} gives no maps; they need a SigLIP or CLIP vision transformer"
             )
         if not phrases:
             return {}
-        text = self.texts([*phrases, _ANYTHING], "concept", tokens.shape[1]).cpu()
-        return dict(zip(phrases, heat_maps(tokens.cpu(), text[:-1] - text[-1]).numpy()))
+        text = self.texts([*phrases, _ANYTHING], "concept", found[0].shape[1]).cpu()
+        return dict(zip(phrases, heat_maps(found[0], text[:-1] - text[-1], found[1]).numpy()))
 
     def measured(self, x: Tensor, patches: bytes | None = None) -> Measures:
         "What it takes to explain one embedding, (d,). With its packed `patches`, those give the evidence."

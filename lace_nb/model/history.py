@@ -129,7 +129,10 @@ def describe(report: TaskReport, most: int | None = None) -> str:
         lines.append(f"Hard to tell apart: {pairs}. If two are the same thing, merge them.")
     if r.doubtful:
         rows = [f"{name}: labelled {label!r}, looks like {other!r}" for name, (label, other) in r.doubtful.items()]
-        lines += [f"{len(rows)} image(s) may be mislabelled; unlearn any that are:", "  " + some(rows, most, "\n  ")]
+        lines += [
+            f"{len(rows)} image(s) may be mislabelled; unlearn any that are, or learn them again as the right class:",
+            "  " + some(rows, most, "\n  "),
+        ]
     return "\n".join(lines)
 
 # %% ../../nbs/5_internals/4_model/01_history.ipynb #3e6874fc

@@ -58,7 +58,7 @@ class Edit:
         said = {
             "ban": f"banned {what} for {whom}" + (", and erased what it stands for" if self.erase else ""),
             "add": f"added {what} to {whom}" if self.concept else f"added {self.detail}",
-            "teach": f"taught {what if self.concept else 'a table of phrases'}",
+            "teach": f"taught {what if self.concept else 'a table of phrases'}{self.detail and f' ({self.detail})'}",
             "remove": f"removed {whom}",
             "rename": f"renamed {self.detail!r} to {whom}",
             "merge": f"merged {self.detail!r} into {whom}",

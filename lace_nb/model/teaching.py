@@ -112,7 +112,9 @@ def teach_photos(model: Model, phrase: str, shown: Embedded, absent: Embedded, e
     looks = Counter(model.classifier.look_logits(shown.x).argmax(1).tolist())
     asked = {(lesson.phrase, look) for look in looks}
     sure = {(lesson.phrase, look) for look, count in looks.items() if 2 * count >= len(shown.x)}
-    edit, lesson = Edit("teach", lesson.phrase, None, len(model.history)), _with_photos(model, lesson, shown, absent)
+    said = [f"{word} of {len(part.x)} image(s)" for word, part in [("true", shown), ("false", absent)] if len(part.x)]
+    edit = Edit("teach", lesson.phrase, None, len(model.history), detail=", ".join(said))
+    lesson = _with_photos(model, lesson, shown, absent)
     return _with_lessons(model, [lesson], edit, asked, sure | (asked & _users(model, {lesson.phrase})))
 
 
