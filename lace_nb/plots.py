@@ -35,6 +35,7 @@ def plot_bank(model: Lace, ax: Axes | None = None) -> Figure:
         below = below + table[fate]
     ax.plot(table["task"], table["bank"], "o-", ms=4, color="black", label="bank")
     ax.set(xlabel="task", ylabel="concepts", xlim=(0.4, len(table) + 0.6))
+    ax.set_ylim(0, 1.08 * max(1, below.max(), table["bank"].max()))
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     ax.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
     return figure
@@ -54,6 +55,7 @@ def plot_task(model: Lace, task: int, ax: Axes | None = None, *, top: int = 8) -
     if ax is None and report.curve is not None:
         ax, beside = new_figure(10, height).subplots(1, 2)
         report.curve.plot(beside)
+        beside.set_xlabel("pruned, % of the candidates that were left to verification")
     figure, ax = canvas(ax, 8, height)
     colours = [BLUE if record.status == "kept" else ORANGE for record in shown]
     bars(ax, [record.concept for record in shown], [record.attribution or 0 for record in shown], colours, "%.2g")

@@ -250,10 +250,12 @@ def _labelled(table: Table, columns: list[str], paths: dict[int, Path]) -> dict[
 
 def read_answers(file: PathLike) -> tuple[dict[str, str], dict[str, list[Path]]]:
     "From the review page's CSV: each photo's label, empty for none, and the photos that each phrase is false of."
-    (_, header), *rows = read_rows(file, ["path", "label"]) or [(0, [])]
-    labels, denied = {}, dict[str, list[Path]]()
-    for line, cells in rows if "path" in header else []:
-        row = dict(zip(header, cells))
+    rows, labels, denied = read_rows(file, ["path", "label"]), {}, dict[str, list[Path]]()
+    top = next((i for i, (_, cells) in enumerate(rows) if len(named(cells, ["path", "label"])) == 2), len(rows))
+    for line, cells in rows[top + 1 :]:
+        row = dict(zip(map(str.casefold, rows[top][1]), cells))
+        if "path" not in row:
+            continue
         if row.get("label") or not row.get(FALSE_REASONS):
             labels[row["path"]] = row.get("label", "")
         try:
