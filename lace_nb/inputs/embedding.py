@@ -59,7 +59,7 @@ class Embedded:
 
 # %% ../../nbs/5_internals/3_inputs/10_embedding.ipynb #2c4d49c1
 # In the cache's keys: raise one when such an input comes to be read or stored differently.
-_IMAGE, _TEXT, _PATCHES = "image 2", "text 2", "patches 1"
+_IMAGE, _TEXT, _PATCHES = "image 3", "text 2", "patches 1"
 _TEXTS_AN_IMAGE = 4  # tuned for speed: a batch holds this many texts for each image that it would
 
 
