@@ -57,7 +57,7 @@ def to_onnx(module: nn.Module, example: Tensor, names: Sequence[str], *, int8: b
     options: dict[str, Any] = {
         "input_names": names[:1],
         "output_names": names[1:],
-        "dynamic_shapes": ({0: torch.export.Dim("n")},),
+        "dynamic_shapes": ({0: torch.export.Dim("n", max=2**16)},),
     }
     batch = torch.stack([example] * 2)
     program = torch.onnx.export(module, (batch,), dynamo=True, opset_version=20, verbose=False, **options)
