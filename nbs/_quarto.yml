@@ -9,6 +9,7 @@ format:
     theme: default
     css: styles.css
     toc: true
+    from: markdown-implicit_figures  # so that an image's text is its alt text
     html-math-method:
       method: katex
       url: /katex/

@@ -177,10 +177,11 @@ def page(names: dict[str, str]) -> str:
             if isinstance(value := getattr(item, member, None), property):
                 rows.append(f"- **`.{member}`** (`{_type(value.fget.__annotations__['return'])}`): {about}")
         parts += ["\n".join(rows), _guide(name)]
+        level = 2 if name == "Lace" else 3  # the site's search finds only the second level
         for member in (member for member, _ in members if "(" in member):
             method = f"{name}.{member.partition('(')[0]}"
             parts += [
-                _heading(3, method),
+                _heading(level, method),
                 *_function(method, f"{name}.{member}", getattr(item, method[len(name) + 1 :])),
             ]
     return "\n\n".join(filter(None, parts))
