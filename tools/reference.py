@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from importlib import import_module
 from typing import Any
 
-from fastcore.docments import docments
+from fastcore.docments import docments  # type: ignore[import-untyped]
 
 from tools.public_api import INTERNAL, PUBLIC, entries
 
@@ -137,7 +137,7 @@ def _arguments(name: str, function: Any) -> Iterator[str]:
             yield _row(argument.name, argument.annotation, argument.default, meaning or MEANINGS[argument.name])
 
 
-def _fields(kind: type) -> Iterator[str]:
+def _fields(kind: Any) -> Iterator[str]:
     source = "".join(inspect.getsource(base) for base in kind.__mro__ if dataclasses.is_dataclass(base))
     for field in dataclasses.fields(kind):
         if field.name[0] != "_" and f"{kind.__name__}.{field.name}" not in INTERNAL:

@@ -100,7 +100,9 @@ def _pairs(sample: Tensor, centres: Tensor, noise: Tensor, least: float, tuning:
     for place in distances.flatten().argsort()[: len(sample) - 1].tolist():
         one, other = divmod(place, len(sample))
         mean, variance = (sample[one] + sample[other]) / 2, distances[one, other] / 2
-        if ((centres - mean).square().sum(1) - noise - variance / 2).min() > max(least, tuning.pair_gap * variance):
+        if ((centres - mean).square().sum(1) - noise - variance / 2).min() > max(
+            least, tuning.pair_gap * float(variance)
+        ):
             centres, noise = torch.cat([centres, mean[None]]), torch.cat([noise, variance[None] / 2])
     return centres
 
