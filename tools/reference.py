@@ -138,7 +138,7 @@ def _arguments(name: str, function: Any) -> Iterator[str]:
 
 
 def _fields(kind: Any) -> Iterator[str]:
-    source = "".join(inspect.getsource(base) for base in kind.__mro__ if dataclasses.is_dataclass(base))
+    source = "".join(inspect.getsource(base) for base in kind.__mro__ if hasattr(base, "__dataclass_fields__"))
     for field in dataclasses.fields(kind):
         if field.name[0] != "_" and f"{kind.__name__}.{field.name}" not in INTERNAL:
             comment = re.search(rf"^    {field.name}:.*  # (.*)", source, re.MULTILINE)
