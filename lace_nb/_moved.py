@@ -20,7 +20,7 @@ _SAME_NAME = {  # modules that only moved into a sub-package
     "compact": "concept_layer erasure sparse_head",
     "inputs": "cache candidates chat folders images manifests packs sharding sources",
     "model": "evaluation gallery history profiles",
-    "bench": "baselines compact_study datasets downloads hub_datasets layouts plain_loops protocol pruning_study speed",
+    "bench": "baselines compact_study datasets downloads hub_datasets layouts protocol pruning_study speed",
     "cli": "changing measuring options preparing",
 }
 _MODULES = {old: f"{package}.{old}" for package, modules in _SAME_NAME.items() for old in modules.split()} | {
@@ -35,7 +35,7 @@ _MODULES = {old: f"{package}.{old}" for package, modules in _SAME_NAME.items() f
     "estimator_study": "bench.estimator_study bench.protocol",
     "expected_loss": "compact.sparse_head",
     "explain": "model.explanations",
-    "familiarity": "method.novelty _base.settings",
+    "familiarity": "method.calibration _base.settings",
     "filters": "inputs.candidates",
     "learner": "model.lace model.learning",
     "leave_one_out": "method.loocv",
@@ -46,7 +46,6 @@ _MODULES = {old: f"{package}.{old}" for package, modules in _SAME_NAME.items() f
     "packing": "inputs.pack_building",
     "paper": "method.paper_recipe",
     "prototypes": "method.pseudo_features",
-    "scale": "bench.synthetic",
     "shortlist": "compact.concept_selection",
     "softmax": "method.softmax_regression",
     "space": "model.embedding_space",
@@ -57,7 +56,9 @@ _MODULES = {old: f"{package}.{old}" for package, modules in _SAME_NAME.items() f
     "tables": "inputs.csv_tables inputs.labels",
 }
 _MERGED = {  # modules that took others in
+    "method.calibration": "method.novelty",
     "model.edits": "model.effects",
+    "bench.speed": "plain_loops scale bench.plain_loops bench.synthetic",
     "cli.changing": "cli.edit cli.learn cli.versions",
     "cli.measuring": "cli.bench cli.demo demo",
     "cli.preparing": "cli.prepare",

@@ -27,7 +27,7 @@ from .inputs.embedding import Embedder
 from .inputs.images import ImageLike, open_image, random_view
 from .inputs.pack_building import build_pack, concept_table
 from .inputs.packs import Pack
-from .inputs.sources import LazyImages, Source, gather, has_test_split, shuffled_classes, take
+from .inputs.sources import LazyImages, Source, few_of_each, gather, has_test_split
 from .sample import load_sample
 
 # %% ../nbs/5_internals/5_bench/06_bench_data.ipynb #9d78eecd
@@ -74,10 +74,8 @@ def open_dataset(
         return load_dataset(name, root, per_class=per_class, seed=seed)
     if not path.exists():
         raise LaceError(f"there is no file, folder or dataset {name}{suggestion(name, [*NAMES, 'sample'])}")
-    train = gather(data, split="train", labelled=True)
+    train = few_of_each(gather(data, split="train", labelled=True), per_class, seed)
     test = gather(data, labelled=True) if has_test_split(data) else Source([], [], labels=[])
-    if per_class is not None:
-        train = take(train, sorted(row for rows in shuffled_classes(train, seed) for row in rows[:per_class]))
     return Dataset(data_name(path), sorted(set(train.labels or [])), train, test, {})
 
 # %% ../nbs/5_internals/5_bench/06_bench_data.ipynb #e0489780

@@ -144,14 +144,15 @@ _TOWERS = {
 
 
 @contextmanager
-def quiet_transformers() -> Iterator[Any]:
-    "The transformers module, with its load reports and progress bars off inside the block."
+def quiet_transformers(*, progress: bool = False) -> Iterator[Any]:
+    "The transformers module, with its load reports off inside the block, and its bars too unless `progress`."
     import transformers
 
     log = transformers.utils.logging
     level, bars = log.get_verbosity(), log.is_progress_bar_enabled()
     log.set_verbosity_error()
-    log.disable_progress_bar()
+    if not progress:
+        log.disable_progress_bar()
     try:
         yield transformers
     finally:
@@ -172,11 +173,10 @@ def _model_folder(name: str) -> Path:
         return Path(config).parent
     file = Path(hf_hub_download(name, "config.json"))
     if json.loads(file.read_bytes()).get("model_type") in _TOWERS:
-        import transformers
-
-        # These ask for each file by its name, which also works on a mirror that lists none.
-        for part in (transformers.AutoProcessor, transformers.AutoModel):
-            part.from_pretrained(name, trust_remote_code=False)
+        with quiet_transformers(progress=True) as transformers:
+            # These ask for each file by its name, which also works on a mirror that lists none.
+            for part in (transformers.AutoProcessor, transformers.AutoModel):
+                part.from_pretrained(name, trust_remote_code=False)
     return file.parent
 
 # %% ../nbs/5_internals/3_inputs/08_encoders.ipynb #154ae261
@@ -302,11 +302,8 @@ class Int8Encoder(_BuiltIn):
     def __init__(self, name: str, device: torch.device) -> None:
         self._exact = cast(Any, load_encoder(name, device=device))
         self.name, self.device = INT8 + self._exact.name, device
-        self.prepare, self.embed_texts, self.too_long = (
-            self._exact.prepare,
-            self._exact.embed_texts,
-            self._exact.too_long,
-        )
+        self.prepare, self.embed_texts = self._exact.prepare, self._exact.embed_texts
+        self.too_long = self._exact.too_long
 
     @cached_property
     def fingerprint(self) -> str:

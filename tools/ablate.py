@@ -45,6 +45,12 @@ def learning(pack: Pack, _: pd.DataFrame) -> Figures:
     return figures | {"alignment": alignment, "calibration error": result.calibration_error}
 
 
+def one_photo_each(pack: Pack, _: pd.DataFrame) -> Figures:
+    model = Lace()
+    model.learn(pack.subset(1))
+    return {"accuracy": model.evaluate(pack).accuracy}
+
+
 def mixed_classes(pack: Pack, _: pd.DataFrame) -> Figures:
     model, data = Lace(), merged(pack, max(3, len(pack.class_names) // 10), seed=0)
     model.learn(data)
@@ -109,6 +115,7 @@ OFF: dict[str, tuple[Any, Callable[[Pack, pd.DataFrame], Figures]]] = {
     "ridge": (0, learning),
     "rival_exponent": (1e6, learning),
     "least_q": (0.5, learning),
+    "anchor": (0, one_photo_each),
     "loyalty": (0, learning),
     "own_share": (0, learning),
     "own_half": (1, learning),

@@ -23,6 +23,7 @@ class Tuning:
     ridge: float = 0.01  # on the weights, in that loss
     rival_exponent: float = 4.5  # how faint a typical nearest rival may become in the learned loss, as a negative log
     least_q: float = 1.5  # in that loss
+    anchor: float = 0.05  # with one photo a class, the weight of the gap from the discriminant's own directions
     loyalty: float = 0.0065  # λ, the weight of alignment, for each unit of weight that the average look has
     own_share: float = 0.97  # of the loss on own directions, once every look has them
     own_half: float = 300  # the photos at which a look's own spread counts half

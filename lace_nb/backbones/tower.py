@@ -14,11 +14,12 @@ from typing import Any
 import torch
 from PIL import Image
 from torch import Tensor, nn
-from torch.nn.functional import linear, scaled_dot_product_attention
+from torch.nn.functional import scaled_dot_product_attention
 
 from .._base.errors import LaceError
 from .._base.tensors import bfloat16
 from ..encoders import Encoder
+from ..inputs.lean_towers import as_block
 
 # %% ../../nbs/5_internals/7_backbones/01_tower.ipynb #1d847611
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class Additions:
 
 
 class _Blocks(nn.Module):
-    "Stands in for all the blocks, of transformers or of open_clip."
+    "Stands in for all the blocks."
 
     def __init__(self, blocks: list[Any]) -> None:
         super().__init__()
@@ -44,19 +45,15 @@ class _Blocks(nn.Module):
         for i, block in enumerate(self.blocks):
             if i in more.prompts:
                 x = torch.cat([x[:, :count], more.prompts[i].expand(len(x), -1, -1)], dim=1)
-            if hasattr(block, "self_attn"):
-                attention, h, norm = block.self_attn, block.layer_norm1(x), block.layer_norm2
-                q, k, v = attention.q_proj(h), attention.k_proj(h), attention.v_proj(h)
-            else:
-                attention, h, norm = block.attn, block.ln_1(x), block.ln_2
-                q, k, v = linear(h, attention.in_proj_weight, attention.in_proj_bias).chunk(3, dim=2)
+            h = block.attention_norm(x)
+            q, k, v = block.query(h), block.key(h), block.value(h)
             if i in more.prefixes:
                 prefix = more.prefixes[i].expand(len(x), -1, -1, -1).to(k.dtype)
                 k, v = torch.cat([prefix[:, 0], k], dim=1), torch.cat([prefix[:, 1], v], dim=1)
-            q, k, v = (part.unflatten(2, (attention.num_heads, -1)).transpose(1, 2) for part in (q, k, v))
-            x = x + attention.out_proj(scaled_dot_product_attention(q, k, v).transpose(1, 2).flatten(2))
+            q, k, v = (part.unflatten(2, (block.heads, -1)).transpose(1, 2) for part in (q, k, v))
+            x = x + block.output(scaled_dot_product_attention(q, k, v).transpose(1, 2).flatten(2))
             x = x + more.beside_attention[i](h) if i in more.beside_attention else x
-            x = x + block.mlp(norm(x)) + (more.beside_mlp[i](x) if i in more.beside_mlp else 0)
+            x = x + block.mlp(block.mlp_norm(x)) + (more.beside_mlp[i](x) if i in more.beside_mlp else 0)
         return x[:, :count]
 
 # %% ../../nbs/5_internals/7_backbones/01_tower.ipynb #f15a2424
@@ -73,10 +70,10 @@ class Tower:
         self.prepare, self.device = encoder.prepare, device
         named = dict(self.module.named_modules())
         found: Any = next((named[n] for n in named if n.endswith(("encoder.layers", "transformer.resblocks"))), None)
-        if found is None:
+        if found is None or not all(blocks := [as_block(block) for block in found]):
             raise refusal
         pixels = encoder.prepare(Image.radial_gradient("L").convert("RGB"))[None].to(device)
-        before, self.blocks = self.module(pixels), _Blocks(list(found))
+        before, self.blocks = self.module(pixels), _Blocks(blocks).requires_grad_(False)
         self.depth, self.width, self.size = len(found), next(found[0].mlp.parameters()).shape[1], before.shape[1]
         del found[:]
         found.append(self.blocks)

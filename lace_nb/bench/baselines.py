@@ -15,7 +15,7 @@ from torch import Tensor
 from torch.nn.functional import one_hot, pad
 
 from .._base.adam import Adam
-from .._base.errors import LaceError
+from .._base.errors import from_extra
 from .._base.settings import Settings
 from .._base.tensors import precise, unit
 from ..compact.concept_layer import learned_gradient, target
@@ -181,14 +181,11 @@ class _Logistic(_Joint):
     "scikit-learn's logistic regression, on all images so far. Its strength is chosen on every fifth of them."
 
     def fit(self, x: Tensor, y: Tensor, names: Tensor) -> None:
-        try:
-            from sklearn.linear_model import LogisticRegression
-        except ImportError as error:
-            raise LaceError('logistic needs the sklearn extra: pip install "lace_nb[sklearn]"') from error
+        linear = from_extra("sklearn.linear_model", "sklearn", "logistic")
         self.remember(x, y, names)
         self.centre, self.scale = self.x.mean(0), self.x.std(0).clamp(min=1e-6)
         rows, labels = self.features(self.x).cpu().numpy(), self.y.cpu().numpy()
-        aside, probe = np.arange(len(rows)) % 5 == 4, LogisticRegression(max_iter=1000)
+        aside, probe = np.arange(len(rows)) % 5 == 4, linear.LogisticRegression(max_iter=1000)
         scores = {
             c: probe.set_params(C=c).fit(rows[~aside], labels[~aside]).score(rows[aside], labels[aside])
             for c in (0.001, 0.01, 0.1, 1)

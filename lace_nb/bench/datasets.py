@@ -10,7 +10,6 @@ import json
 import os
 from collections import Counter
 from dataclasses import dataclass, field, replace
-from numbers import Integral
 from pathlib import Path
 
 import pandas as pd
@@ -23,7 +22,7 @@ from .hub_datasets import read_hub
 from .imagenet import IMAGENET_100, imagenet_100, in_words
 from .layouts import class_folders, cub_attributes, read_layout, signs_of, unslashed
 from ..inputs.labels import name_key
-from ..inputs.sources import Source, Splits, shuffled_classes, take
+from ..inputs.sources import Source, Splits, few_of_each
 from ..sample import DATA
 
 # %% ../../nbs/5_internals/5_bench/05_datasets.ipynb #013df183
@@ -203,8 +202,6 @@ def load_dataset(
     download: bool = True,
 ) -> Dataset:
     "A benchmark's images, classes and concepts. No image is decoded."
-    if per_class is not None and (not isinstance(per_class, Integral) or per_class < 1):
-        raise LaceError(f"per_class must be a whole number of at least 1; got {per_class!r}")
     folder, truth = None if root is None else Path(root).expanduser(), None
     if name.startswith("hf:"):
         splits = read_hub(name[3:], folder, download=download)
@@ -220,7 +217,5 @@ def load_dataset(
     if benchmark := name if name in NAMES else _named_by(splits.classes):
         _compare(splits, benchmark)
         splits, concepts = _joined(splits, benchmark)
-    train = splits.train
-    if per_class is not None:
-        train = take(train, sorted(row for rows in shuffled_classes(train, seed) for row in rows[:per_class]))
+    train = few_of_each(splits.train, per_class, seed)
     return Dataset(name, splits.classes, train, splits.test, concepts, truth, benchmark or "")

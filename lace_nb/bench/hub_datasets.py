@@ -14,17 +14,14 @@ from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile, ZipFile
 
-from .._base.errors import LaceError, listing, warn
+from .._base.errors import LaceError, from_extra, listing, warn
 from ..inputs.images import ImageLike, decode
 from ..inputs.sources import LazyImages, Source, Splits, shuffled_classes, take
 
 # %% ../../nbs/5_internals/5_bench/04_hub_datasets.ipynb #89ac42eb
 @contextmanager
 def _library(offline: bool) -> Iterator[Any]:
-    try:
-        import datasets
-    except ImportError as error:
-        raise LaceError('Hugging Face datasets need the datasets extra: pip install "lace_nb[datasets]"') from error
+    datasets = from_extra("datasets", "datasets", "a Hugging Face dataset")
     before = datasets.config.HF_HUB_OFFLINE
     datasets.config.HF_HUB_OFFLINE = before or offline
     try:

@@ -16,7 +16,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .._base.errors import LaceError, warn
+from .._base.errors import LaceError, listing, warn
 from . import options
 from .options import argument, command, flag, model_command
 
@@ -52,9 +52,8 @@ def predict(args: Namespace) -> None:
     if options.is_exported(args):
         columns: Any = prediction_columns(_exported(args.model, args.images), images, args.strict, args.reject)
     else:
-        columns = (
-            options.saved_model(args).predict_frame(images, strict=args.strict, reject=args.reject).to_dict("list")
-        )
+        table = options.saved_model(args).predict_frame(images, strict=args.strict, reject=args.reject)
+        columns = table.to_dict("list")
     options.emit(columns_to_csv(columns), args.out)
 
 
@@ -114,6 +113,8 @@ def _evaluate_exported(args: Namespace) -> None:
     given = find_layout(options.path(args.images), "test") if options.path(args.images).is_dir() else given
     paths, labels = labelled_folder(given, "test") if Path(given).is_dir() else read_manifest(given, "test")[:2]
     known = [(p, model.classes[c]) for p, c in zip(paths, match_names(labels or [], model.classes)) if c is not None]
+    if not known:
+        raise LaceError(f"the model knows none of these classes: {listing(sorted(set(labels or [])))}")
     if len(known) < len(paths):
         warn(f"left out {len(paths) - len(known)} images of classes not learned")
     guesses = model.predict([path for path, _ in known], strict=args.strict)
@@ -154,13 +155,7 @@ def evaluate(args: Namespace) -> None:
 
 @model_command(
     argument("images", "IMAGES", "image files or folders, or one CSV list", nargs="+"),
-    argument(
-        "--classes",
-        "NAMES",
-        "classes not yet learned: names with commas between, or a file with one a line",
-        nargs="+",
-        default=[],
-    ),
+    argument("--classes", "NAMES", "new classes, with commas between, or a file of them", nargs="+", default=[]),
     argument("--answers", "FILE", "the CSV that an earlier page saved"),
     argument("--out", "FILE", "the HTML page to write, or a .csv for the table", required=True),
 )

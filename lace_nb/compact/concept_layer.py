@@ -29,6 +29,7 @@ class Target:
     loyalty: float  # λ
     basis: Tensor  # (d, d) orthogonal
     scale: Tensor  # (d,) a whitened direction u becomes (u @ basis) * scale
+    anchor: float = 0.0  # the weight of the distance from the discriminant's directions
     spreads: Tensor | None = None  # (C, r, d) each class's own directions, if any has some
     own_share: float = 0.0  # of the loss on those
     xi: Tensor | float = 0.0  # ξ, in that loss
@@ -47,7 +48,8 @@ def target(lda: Discriminant, own: OwnDirections | None = None, tuning: Tuning =
     q = (nearest / (16 * tuning.rival_exponent)).clamp(min=0.5)  # a rival at the distance δ has the exponent −δ²/16q
     scale = total.sqrt()
     least_q = tuning.least_q * (1 - (own.share if own else 0))  # own directions blur the margins themselves
-    goal = Target(w @ rows.T / scale, 1 / total, q.clamp(min=least_q), tuning.loyalty, rows.T, scale)
+    anchor = tuning.anchor if lda.shrinkage == 1 else 0.0  # it is 1 only if no class has two images
+    goal = Target(w @ rows.T / scale, 1 / total, q.clamp(min=least_q), tuning.loyalty, rows.T, scale, anchor)
     if own is None or not own.share:
         return goal
     spreads = own.spreads(tuning.own_half) @ (lda.geometry.axes / lda.root @ rows.T / scale)
@@ -59,6 +61,9 @@ def learned_gradient(goal: Target, beta: Tensor, bias: Tensor, q: Tensor) -> tup
     spread = beta * goal.variances
     by_logits, by_gram = slopes(goal.means @ beta.T + bias, spread @ beta.T, q)
     by_beta = (by_logits.T @ goal.means).addmm_(by_gram, spread, alpha=2)
+    if goal.anchor:
+        centred, ideal = beta - beta.mean(0), (goal.means - goal.means.mean(0)) / goal.variances
+        by_beta += goal.anchor * (centred - ideal * (centred * ideal).sum() / ideal.square().sum().clamp(min=1e-12))
     if goal.spreads is None:
         return by_beta, by_logits.sum(0)
     own_beta, own_bias = own_gradient(goal.means, goal.variances, goal.spreads, beta, bias, goal.xi)

@@ -19,7 +19,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 import torch
 
-from .._base.errors import LaceError, listing
+from .._base.errors import LaceError, from_extra, listing
 from .._base.tensors import resolve_device
 from ..encoders import loading, quiet_transformers
 from .labels import tidy
@@ -79,10 +79,7 @@ def _key() -> str:
 
 # %% ../../nbs/5_internals/3_inputs/16_chat.ipynb #2aacc17c
 def _client(address: _Address, timeout: float, retries: int) -> Any:
-    try:
-        import openai
-    except ImportError as error:
-        raise LaceError('an endpoint needs the llm extra: pip install "lace_nb[llm]"') from error
+    openai = from_extra("openai", "llm", "an endpoint")
     if not re.fullmatch(r"[ -~]*", _key()):
         raise LaceError("$OPENAI_API_KEY holds a line break or a character that no key has; set it again")
     limits = openai.Timeout(timeout, connect=min(timeout, 10))

@@ -202,6 +202,18 @@ def _is_wrapper(folder: Path) -> bool:
     return len(inner) == 1 and _is_wrapper(inner[0])
 
 # %% ../../nbs/5_internals/3_inputs/04_folders.ipynb #7f447b40
+def _warn_of_masks(paths: list[Path], labels: list[str]) -> None:
+    "A folder whose files repeat another's, name for name in another format, holds their masks or copies."
+    first = {path.stem: (path.suffix.lower(), label) for path, label in zip(paths, labels)}
+    twins = ((label, *first[path.stem], path.suffix.lower()) for path, label in zip(paths, labels))
+    pairs, sizes = Counter((one, other) for one, kind, other, own in twins if kind != own), Counter(labels)
+    for (one, other), count in pairs.most_common(1):
+        if one != other and count > max(2, 0.9 * min(sizes[one], sizes[other])):
+            warn(
+                f"{one!r} and {other!r} are read as classes, but seem to hold photos and their masks; check the layout"
+            )
+
+
 def labelled_folder(root: Path, split: str = "train") -> tuple[list[Path], list[str]]:
     "The images in a folder of classes, and their labels. A class that is itself split gives only `split`."
     paths, labels, ignored, loose = list[Path](), list[str](), list[Path](), list[str]()
@@ -223,5 +235,6 @@ def labelled_folder(root: Path, split: str = "train") -> tuple[list[Path], list[
         raise LaceError(f"{root} {cause}; put each class's photos in a sub-folder named after it")
     if loose:
         warn(f"left out {len(loose)} image(s) that are in no class folder of {root}: {listing(loose, most=3)}")
+    _warn_of_masks(paths, labels)
     _report(ignored, root)
     return paths, as_labels(labels, len(labels))

@@ -19,7 +19,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 
-from .._base.errors import LaceError, warn
+from .._base.errors import LaceError, from_extra, warn
 from .._base.files import PathLike
 
 # %% ../../nbs/5_internals/3_inputs/03_images.ipynb #3eef1b68
@@ -91,11 +91,7 @@ def read_bytes(path: PathLike | bytes) -> bytes:
 # %% ../../nbs/5_internals/3_inputs/03_images.ipynb #ba2b7733
 def _enable_heic(content: bytes, name: str) -> None:
     if content[4:8] == b"ftyp" and content[8:12] in (b"heic", b"heix", b"hevc", b"hevx", b"mif1", b"msf1"):
-        try:
-            import pillow_heif
-        except ImportError as error:
-            raise LaceError(f'{name}: HEIC photos need the heic extra: pip install "lace_nb[heic]"') from error
-        pillow_heif.register_heif_opener()
+        from_extra("pillow_heif", "heic", f"{name}: a HEIC photo").register_heif_opener()
 
 # %% ../../nbs/5_internals/3_inputs/03_images.ipynb #c86c400a
 def decode(content: bytes, name: str, least: int | None = None) -> Image.Image:

@@ -4,13 +4,14 @@
 
 # %% auto #0
 __all__ = ['Source', 'as_embeddings', 'gather', 'understood', 'has_test_split', 'Splits', 'LazyImages', 'take',
-           'shuffled_classes']
+           'shuffled_classes', 'few_of_each']
 
 # %% ../../nbs/5_internals/3_inputs/07_sources.ipynb #4aeef2d4
 import os
 import warnings
 from collections.abc import Callable, Iterable, Sequence, Sized
 from dataclasses import dataclass, field, replace
+from numbers import Integral
 from pathlib import Path
 from typing import Any, overload
 
@@ -215,3 +216,12 @@ def shuffled_classes(source: Source, seed: int) -> list[list[int]]:
     for row, label in enumerate(source.labels or []):
         classes.setdefault(label, []).append(row)
     return [sorted(rows, key=lambda row: cache_key(str(seed), str(source.names[row]))) for rows in classes.values()]
+
+# %% ../../nbs/5_internals/3_inputs/07_sources.ipynb #ded4c7de
+def few_of_each(source: Source, per_class: int | None, seed: int) -> Source:
+    "At most `per_class` images of each class, or all of them for None."
+    if per_class is None:
+        return source
+    if not isinstance(per_class, Integral) or per_class < 1:
+        raise LaceError(f"per_class must be a whole number of at least 1; got {per_class!r}")
+    return take(source, sorted(row for rows in shuffled_classes(source, seed) for row in rows[:per_class]))

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['TEMPERATURES', 'POWERS', 'LEAST_PHOTOS', 'LABEL_NOISE', 'reliability', 'calibration_error', 'tempered', 'top_losses',
-           'Novelty', 'Calibration', 'best_tempering', 'strangeness_knots', 'interpolated', 'mislabelled']
+           'Distances', 'Novelty', 'Calibration', 'best_tempering', 'strangeness_knots', 'interpolated', 'mislabelled']
 
 # %% ../../nbs/2_beyond/09_confidence.ipynb #78f23eb3
 import math
@@ -15,6 +15,7 @@ import torch
 from torch import Tensor
 
 from .._base.settings import UNFAMILIAR
+from .._base.streams import Rows, pieces
 from .._base.tuning import TUNING, Tuning
 
 # %% ../../nbs/2_beyond/09_confidence.ipynb #3954317e
@@ -51,6 +52,34 @@ def top_losses(logits: Tensor, y: Tensor) -> Tensor:
         table.append(-(torch.where(right, top, 1 - top) + _SURPRISE).log().sum(1) * step)
     return torch.stack(table)
 
+# %% ../../nbs/2_beyond/09_confidence.ipynb #16de6d93
+LEAST_PHOTOS = 10  # a safeguard: fewer give no usable spread or percentile
+_LEAST_SPREAD = 0.05  # a safeguard: as a share of the mean distance
+
+
+@dataclass(frozen=True)
+class Distances:
+    "How far images usually lie from the mean of their class."
+
+    count: int = 0
+    total: float = 0.0
+    squares: float = 0.0
+
+    def including(self, x: Rows, y: Tensor, means: Tensor, counts: Tensor) -> Self:
+        "With a task's images counted too. `means` and `counts` are those of all images so far."
+        n, distance = counts[y], means.new_empty(len(y))
+        for where, rows in pieces(x):
+            distance[where] = (rows - means[y[where]]).norm(dim=1)
+        fresh = (distance * ((n + 1) / (n - 1).clamp(min=1)).sqrt())[n > 1].cpu().double()
+        return type(self)(self.count + len(fresh), self.total + float(fresh.sum()), self.squares + float(fresh @ fresh))
+
+    def standard(self) -> tuple[float, float]:
+        "The mean, and one over the standard deviation. Both are 0 until enough are counted."
+        if self.count < LEAST_PHOTOS:
+            return 0.0, 0.0
+        mean = self.total / self.count
+        return mean, 1 / math.sqrt(max(self.squares / self.count - mean**2, (_LEAST_SPREAD * mean) ** 2, 1e-8))
+
 # %% ../../nbs/2_beyond/09_confidence.ipynb #2c7981b0
 @dataclass(frozen=True)
 class Novelty:
@@ -74,7 +103,6 @@ class Novelty:
 
 # %% ../../nbs/2_beyond/09_confidence.ipynb #f5c791c7
 _RANGE, _BINS = 3.0, 600  # the saved histogram's range either side of zero, and its bins
-LEAST_PHOTOS = 10  # a safeguard: fewer give no usable percentile
 
 
 @dataclass(frozen=True)

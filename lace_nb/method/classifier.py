@@ -14,12 +14,11 @@ from torch import Tensor
 from .._base.tensors import mixed
 from .._base.tuning import Tuning
 from .bottleneck import Bottleneck
-from .calibration import Novelty, interpolated, tempered
+from .calibration import Distances, Novelty, interpolated, tempered
 from .evidence import Evidence
 from .head import Head
 from .lda import Statistics
 from .looks import Mixture, pooled
-from .novelty import Distances
 
 # %% ../../nbs/2_beyond/11_classifier.ipynb #30ef8704
 @dataclass(frozen=True)

@@ -10,7 +10,6 @@ __all__ = ['TRUE', 'FALSE', 'Verdict', 'judge', 'Evaluation', 'outcomes', 'of_kn
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from html import escape
 
 import numpy as np
 import pandas as pd
@@ -138,9 +137,6 @@ class Evaluation:
         if (verdict := self.reasons).true is not None:
             lines.append(f"By the table, {verdict.true:.0f}% of the reasons are true and {verdict.false:.0f}% false.")
         return "\n".join(filter(None, lines))
-
-    def _repr_html_(self) -> str:
-        return f"<pre>{escape(repr(self))}</pre>"
 
 
 def outcomes(result: Evaluation) -> tuple[Tensor, Tensor]:

@@ -7,9 +7,8 @@ __all__ = ['MAX_CLASSES', 'Photos', 'learn_task', 'with_candidates', 'heaviest']
 
 # %% ../../nbs/5_internals/4_model/15_learning.ipynb #9fc1fb2e
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TypeAlias
 
 import torch
 from torch import Tensor
@@ -25,12 +24,9 @@ from .history import Record, TaskReport, counting_kept, records
 from .ledger import CAPACITY, Digests
 from .self_check import checked
 from .state import RECIPES, Look, Model, fit_evidence, in_play, weighed, with_state
-from ..vocabulary import SOURCE, shipped_lists, suited
+from ..vocabulary import SOURCE, EmbedKind, shipped_lists, suited
 
 # %% ../../nbs/5_internals/4_model/15_learning.ipynb #e8ca5cb5
-_Embed: TypeAlias = Callable[[Sequence[str], str], Tensor]  # embeds texts of a kind, "class" or "concept"
-
-
 @dataclass(frozen=True)
 class Photos:
     "A task's photos, read and embedded."
@@ -46,7 +42,7 @@ class Photos:
     patches: Mapping[int, bytes] = field(default_factory=dict)  # packed, for some of the rows
 
 
-def learn_task(before: Model, photos: Photos, phrases: Phrases, embed: _Embed) -> Model:
+def learn_task(before: Model, photos: Photos, phrases: Phrases, embed: EmbedKind) -> Model:
     "`before` after one more task, whose report ends its history."
     recipe = before.state or RECIPES[before.settings.recipe].empty(photos.x[:0])
     known = len(before.looks)
@@ -91,7 +87,7 @@ def _with_looks(model: Model, recipe: Recipe, photos: Photos) -> tuple[Model, Te
     return replace(model, names=names, looks=model.looks + opened), y
 
 
-def _name_embeddings(model: Model, recipe: Recipe, embed: _Embed) -> Tensor:
+def _name_embeddings(model: Model, recipe: Recipe, embed: EmbedKind) -> Tensor:
     "A row for each look. A new look of a known class takes the embedding that its class has."
     known = dict(zip(model.labels, recipe.class_x))
     unknown = [label for label in model.classes if label not in known]
@@ -100,7 +96,7 @@ def _name_embeddings(model: Model, recipe: Recipe, embed: _Embed) -> Tensor:
 
 # %% ../../nbs/5_internals/4_model/15_learning.ipynb #24dda8af
 def _offers(
-    model: Model, known: int, phrases: Phrases, looks: NewClasses, lists: bool, embed: _Embed
+    model: Model, known: int, phrases: Phrases, looks: NewClasses, lists: bool, embed: EmbedKind
 ) -> tuple[Phrases, list[list[str]]]:
     "The phrases by class for the new `looks`, which follow the `known` ones, and the shared phrases for each."
     own = {label: list(texts) for label, texts in phrases.by_class.items()}
@@ -117,7 +113,7 @@ def _offers(
 
 
 def with_candidates(
-    model: Model, recipe: Recipe, phrases: Phrases, photos: Photos, y: Tensor, statistics: Statistics, embed: _Embed
+    model: Model, recipe: Recipe, phrases: Phrases, photos: Photos, y: Tensor, statistics: Statistics, embed: EmbedKind
 ) -> tuple[Model, Candidates, Tensor]:
     "`model` with phrases for its new looks, the task's candidates, and the patch directions of those that are new."
     known, bank, tuning = len(recipe.class_x), dict(zip(model.concepts, recipe.bottleneck.text)), model.tuning
@@ -154,14 +150,12 @@ def with_candidates(
 
 # %% ../../nbs/5_internals/4_model/15_learning.ipynb #bec7f88b
 def _check_lists(
-    model: Model, new: list[str], bank: Tensor, phrases: Phrases, photos: Statistics, embed: _Embed
+    model: Model, new: list[str], bank: Tensor, phrases: Phrases, photos: Statistics, embed: EmbedKind
 ) -> None:
     lessons = {content_words(lesson.phrase) for lesson in model.lessons}
     lists = {c: phrases.by_class.get(c, []) for c in new}
     lists = {c: texts for c, texts in lists.items() if texts and not lessons & set(map(content_words, texts))}
-    repeats = Counter(
-        map(frozenset, lists.values())
-    )  # a list that several classes have is not meant to tell them apart
+    repeats = Counter(map(frozenset, lists.values()))  # a shared list is not meant to tell its classes apart
     lists = {c: texts for c, texts in lists.items() if repeats[frozenset(texts)] == 1}
     if len(model.classes) < 3 or not lists:
         return
@@ -232,10 +226,8 @@ def _report(
 def _entered(model: Model, y: list[int], digests: Digests | None) -> Model:
     "`model` with photos of the looks `y` in its ledger, if there is room."
     room = digests is not None and model.ledger.has_room(len(y))
-    looks, free = (
-        list(model.looks),
-        iter(sorted(set(range(1, 2 + len(model.looks))) - {look.tag for look in model.looks})),
-    )
+    looks = list(model.looks)
+    free = iter(sorted(set(range(1, 2 + len(looks))) - {look.tag for look in looks}))
     for i in sorted(set(y)):
         looks[i] = replace(looks[i], tag=looks[i].tag or next(free), traced=looks[i].traced and room)
     if digests is None or not room:

@@ -52,9 +52,7 @@ class Ledger:
     "Which photos were learned in which look."
 
     entries: NDArray[np.int64] = field(default_factory=lambda: np.zeros(0, np.int64))  # sorted
-    counts: NDArray[np.uint8] = field(
-        default_factory=lambda: np.zeros(0, np.uint8)
-    )  # the filter, if it was of format 2
+    counts: NDArray[np.uint8] = field(default_factory=lambda: np.zeros(0, np.uint8))  # format 2's filter
 
     def has_room(self, photos: int) -> bool:
         return len(self.entries) + photos <= CAPACITY

@@ -26,7 +26,7 @@ def _from_1(manifest: dict[str, Any], tensors: dict[str, Tensor]) -> tuple[dict[
 # %% ../../nbs/5_internals/4_model/23_migration.ipynb #b92e5ada
 _TUNING_OF_2 = {"neighbours": 7, "neighbour_share": 0.5, "threshold": 0.8, "vividness": 0.3}
 _TUNING_OF_2 |= {"share_noise": 0.05, "untaught_slope": 0.05, "temperature_prior": 0.25, "power_prior": 5.0}
-_TUNING_OF_2 |= {"distance": 0.025, "far_distance": 0.3, "patch_share": 0, "small_looks": 0}
+_TUNING_OF_2 |= {"distance": 0.025, "far_distance": 0.3, "patch_share": 0, "small_looks": 0, "anchor": 0.1}
 
 
 def _bans(edits: list[dict[str, Any]], label: str | None) -> dict[str, bool]:

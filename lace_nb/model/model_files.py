@@ -21,9 +21,8 @@ from .._base.errors import LaceError
 from .._base.settings import Settings
 from .._base.tensors import flatten, unflatten
 from .._base.tuning import Tuning
-from ..method.calibration import Calibration, Novelty
+from ..method.calibration import Calibration, Distances, Novelty
 from ..method.evidence import Evidence
-from ..method.novelty import Distances
 from .history import TaskReport
 from .ledger import CAPACITY, Ledger
 from .migration import migrated

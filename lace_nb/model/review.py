@@ -10,7 +10,6 @@ import math
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from html import escape
 from numbers import Integral
 from pathlib import Path
 from typing import Any
@@ -143,9 +142,6 @@ class Review:
         if len(unknown):
             lines.append(f"{len(unknown):7}  of none of the classes, in {unknown.nunique()} group(s)")
         return "\n".join(lines)
-
-    def _repr_html_(self) -> str:
-        return f"<pre>{escape(repr(self))}</pre>"
 
 
 def review(

@@ -24,11 +24,10 @@ from ..compact.recipe import Compact
 from ..inputs.candidates import content_words
 from ..inputs.labels import find_name
 from ..inputs.patches import unpacked
-from ..method.calibration import Calibration, Novelty, best_tempering, strangeness_knots
+from ..method.calibration import Calibration, Distances, Novelty, best_tempering, strangeness_knots
 from ..method.classifier import Classifier, fit_novelty
 from ..method.evidence import Detectors, Evidence, Examples, patch_detectors, taught, text_detectors
 from ..method.lda import Statistics
-from ..method.novelty import Distances
 from ..method.paper_recipe import Paper
 from ..method.tasks import Concepts, Recipe
 from .history import TaskReport

@@ -17,7 +17,7 @@ from .._base.errors import LaceError, listing, suggestion, warn
 from ..inputs.candidates import content_words, wording_fault
 from ..inputs.embedding import Embedded
 from ..inputs.labels import match_names, tidy
-from ..method.evidence import recogniser
+from ..method.evidence import SAME, recogniser
 from .edits import Embed, offered, revised
 from .state import OUTWEIGHING, Edit, Lesson, Model, detectors, evidence_for, weighed, with_state
 
@@ -83,9 +83,6 @@ def _with_lessons(
     return replace(new, edits=[*old.edits, replace(new.edits[-1], gained=gained, lost=lost)])
 
 # %% ../../nbs/5_internals/4_model/05_teaching.ipynb #dfc5c0e6
-_SAME = 1 - 1e-4  # derived: a cosine that only rounding keeps from 1
-
-
 def _with_photos(model: Model, lesson: Lesson, shown: Embedded, absent: Embedded) -> Lesson:
     "`lesson`, with more photos in its means, its bar and its recogniser."
     x, counts = torch.cat([shown.x, absent.x]), shown.x.new_tensor([len(shown.x), len(absent.x)])
@@ -105,7 +102,7 @@ def _with_photos(model: Model, lesson: Lesson, shown: Embedded, absent: Embedded
 def teach_photos(model: Model, phrase: str, shown: Embedded, absent: Embedded, embed: Embed) -> Model:
     "`model` after seeing photos with and without `phrase`. They add to those that it was shown before."
     [lesson] = _lessons(model, [tidy(phrase)], embed)
-    if both := int((shown.x @ absent.x.T > _SAME).any(1).sum()):
+    if both := int((shown.x @ absent.x.T > SAME).any(1).sum()):
         raise LaceError(f"{both} of the photos that show the phrase and of those that do not are the same")
     if not len(shown.x) and not lesson.counts and lesson.phrase not in model.concepts:
         warn(f"{lesson.phrase!r} is not one of the model's concepts{suggestion(lesson.phrase, model.concepts)}")
