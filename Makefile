@@ -43,23 +43,25 @@ test: lint browser
 
 # The lower bounds in settings.ini are true: with each at its lowest, the demo runs, and real photos are learned and exported.
 OLDEST := $(CURDIR)/.venv-oldest
+oldest: PYTHONPATH :=
 oldest:
 	$(PYTHON) -m venv --clear $(OLDEST)
 	$(OLDEST)/bin/pip install $$(sed -n '/^requirements/,/^course_/s/>=/==/p' settings.ini) ".[heic,llm,datasets,onnx,sklearn]"
 	mkdir -p $(OLDEST)/photos/hammer $(OLDEST)/photos/pliers
 	for class in hammer pliers; do cp lace_nb/data/photos/$$class-*.jpg $(OLDEST)/photos/$$class; done
-	cd $(OLDEST) && unset PYTHONPATH && bin/lace demo && bin/lace learn shop photos --no-cache && \
+	cd $(OLDEST) && bin/lace demo && bin/lace learn shop photos --no-cache && \
 	bin/lace explain shop photos/hammer/hammer-1.jpg --no-cache --plot why.png && \
 	bin/lace export shop --out shop.onnx --no-cache && bin/lace evaluate shop.onnx photos && \
 	bin/python -c "import datasets, open_clip, openai, pillow_heif, lace_nb.estimator"
 
 # Each chapter of the course runs alone in an empty folder, with nothing but the wheel and its extra.
 COURSE := $(CURDIR)/.venv-course
+course: PYTHONPATH :=
 course:
 	$(PYTHON) -m venv --clear $(COURSE)
 	$(COURSE)/bin/pip wheel --no-deps -w $(COURSE) .
 	$(COURSE)/bin/pip install $(TORCH) "$$(ls $(COURSE)/*.whl)[course]" nbclient ipykernel
-	unset PYTHONPATH; for page in nbs/[012]_*/*.ipynb; do mkdir $(COURSE)/$$(basename $$page .ipynb) && \
+	for page in nbs/[012]_*/*.ipynb; do mkdir $(COURSE)/$$(basename $$page .ipynb) && \
 	cp $$page $(COURSE)/$$(basename $$page .ipynb) && PATH=$(COURSE)/bin:$$PATH $(NOTEBOOK_ENV) \
 	jupyter execute $(COURSE)/$$(basename $$page .ipynb)/*.ipynb || exit 1; done
 
