@@ -9,7 +9,8 @@ format:
     theme: default
     css: styles.css
     toc: true
-    from: markdown-implicit_figures  # so that an image's text is its alt text
+    include-after-body:
+      text: <script>for (const image of document.querySelectorAll("main img")) image.onclick = () => image.classList.toggle("whole")</script>
     html-math-method:
       method: katex
       url: /katex/

@@ -139,6 +139,10 @@ def test_a_review_is_confirmed_saved_and_learned(page, photos, tiny_encoder):
         page.keyboard.press(key)
     page.evaluate("deny(photos.find(photo => photo.path.endsWith('test/red/1.png')), 'red paint')")
 
+    small = card("test/red/0.png").bounding_box()["width"]
+    page.get_by_role("button", name="Zoom").click()
+    assert card("test/red/0.png").bounding_box()["width"] > 1.5 * small
+
     page.reload()
     assert [state(f"test/{name}.png") for name in ("red/0", "yellow/0", "yellow/1")] == ["confirmed", "skipped", "open"]
     with page.expect_download() as download:

@@ -9,8 +9,11 @@ import sys
 from graphlib import TopologicalSorter
 from importlib.util import resolve_name
 from pathlib import Path
+from xml.etree import ElementTree
 
-from tools.site import readme
+import pandas as pd
+
+from tools.site import grouped, readme
 
 
 def imports(root):
@@ -71,6 +74,14 @@ def test_the_recipes_neither_print_nor_write(root):
 
 def test_the_readme_is_the_index_page(root):
     assert (root / "README.md").read_text(encoding="utf-8") == readme(root / "nbs/index.ipynb"), "run `make export`"
+
+
+def test_the_site_keeps_every_label_of_a_table():
+    index = pd.MultiIndex.from_tuples([("a", 1, "x"), ("a", 1, "y"), ("a", 2, "x"), ("<b>", 2, "x")], names=[*"pqr"])
+    table = ElementTree.fromstring(grouped(pd.DataFrame({"v": range(4)}, index).to_html()))
+    rows = [[text for text in row.itertext() if text.strip()] for row in table.iter("tr")]
+    assert rows[:5] == [["v"], ["r"], ["p a · q 1"], ["x", "0"], ["y", "1"]]
+    assert rows[5:] == [["p a · q 2"], ["x", "2"], ["p <b> · q 2"], ["x", "3"]]
 
 
 def test_the_sidebar_lists_the_site_and_links_stay_on_it(root):

@@ -17,7 +17,7 @@ MEANINGS = {
     "image": "one photo: a path, a file's bytes or a PIL image",
     "Lace.explain.image": "one photo or embedding, in [any form](#images-and-labels)",
     "Exported.images": "paths, folders, one table, bytes or PIL images",
-    "labels": "[a class name for each image, or one for all](#images-and-labels), if the images bring none",
+    "labels": "[a class name for each image, or one for all](#images-and-labels); it replaces any of their own",
     "label": "a class's name; case and separators need not match",
     "Lace.ban.label": "the one class that it is banned for; all by default",
     "into": "the class that it becomes a part of",
@@ -96,7 +96,8 @@ MEANINGS = {
 # The page that shows each of these in use.
 GUIDES = {
     "3_guides/07_unsorted_photos": "Lace.review Review",
-    "3_guides/01_your_photos": "Lace ImageTable Encoder LaceError LaceWarning History TaskReport Record",
+    "3_guides/01_your_photos#in-python": "Lace",
+    "3_guides/01_your_photos": "ImageTable Encoder LaceError LaceWarning History TaskReport Record",
     "3_guides/02_your_concepts": "ConceptList ConceptSource Phrases LanguageModel Vocabulary",
     "3_guides/03_audit_and_correct": """Explanation Reason Profile ConceptView Example Evaluation Verdict Audit Edit
         Explorer budget_slider write_report plot_bank plot_task plot_reasons plot_pruning Lace.explain Lace.sees
@@ -150,7 +151,8 @@ def _heading(level: int, name: str) -> str:
 
 
 def _guide(name: str) -> str:
-    return f"[See it in use](../{_GUIDE_OF.get(name) or _GUIDE_OF[name.partition('.')[0]]}.ipynb)."
+    guide, mark, heading = (_GUIDE_OF.get(name) or _GUIDE_OF[name.partition(".")[0]]).partition("#")
+    return f"[See it in use](../{guide}.ipynb{mark}{heading})."
 
 
 def _function(name: str, signature: str, function: Any) -> list[str]:

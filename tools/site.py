@@ -5,11 +5,31 @@ import re
 from configparser import ConfigParser
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
 SETTINGS = ConfigParser()
 SETTINGS.read(Path(__file__).parents[1] / "settings.ini", encoding="utf-8")
 REPOSITORY = SETTINGS["DEFAULT"]["repository"]
 CLONE = f"git+https://github.com/{REPOSITORY}"
+_FRAME = r'(?s)<table[^>]*class="dataframe".*?</table>'
+
+
+def grouped(table: str) -> str:
+    "A DataFrame's HTML with one label a row, which stays in view. Its outer labels become headings between the rows."
+    root = ElementTree.fromstring(table)
+    head, body = root.findall("thead/tr"), root[-1]
+    outer = len(body[0].findall("th")) - 1 if len(body) else 0
+    names, labels = [f"{cell.text} " if cell.text else "" for cell in head[-1][:outer]], list[str]()
+    for row in list(body):
+        if fresh := row.findall("th")[:-1]:  # the others reach down from a row above
+            labels[outer - len(fresh) :] = [cell.text or "" for cell in fresh]
+            body.insert(list(body).index(row), heading := ElementTree.Element("tr", {"class": "group"}))
+            del row[: len(fresh)]
+            title = ElementTree.SubElement(ElementTree.SubElement(heading, "td", colspan=str(len(row))), "b")
+            title.text = " · ".join(name + label for name, label in zip(names, labels))
+    for row in head:
+        del row[:outer]
+    return ElementTree.tostring(root, "unicode", method="html")
 
 
 def show_source(cell: Any) -> None:
@@ -17,11 +37,14 @@ def show_source(cell: Any) -> None:
     if cell.cell_type == "markdown" and "runs by itself" in cell.source and REPOSITORY:
         chapters = f"https://colab.research.google.com/github/{REPOSITORY}"
         cell.source += f'\n\n[Open it in Colab]({chapters}), and run `%pip install "lace_nb[course] @ {CLONE}"` first.'
+    if cell.cell_type == "markdown":  # Quarto would make an image's text its caption
+        cell.source = re.sub(r"!\[(.+?)\](\(.+?\))", r'![]\2{fig-alt="\1"}', cell.source)
     if cell.cell_type != "code" or not cell.get("source"):
         return
     for data in (output["data"] for output in cell.get("outputs", []) if "text/html" in output.get("data", {})):
         # As raw HTML in Markdown, it does not make Quarto load jQuery and require.js from the network.
-        data["text/markdown"] = [f"```{{=html}}\n{''.join(data.pop('text/html'))}\n```"]
+        html = re.sub(_FRAME, lambda table: grouped(table[0]), "".join(data.pop("text/html")))
+        data["text/markdown"] = [f"```{{=html}}\n{html}\n```"]
     lines = [line for line in cell.source.splitlines() if line.strip() and not line.startswith("#|")]
     if not lines or cell.directives_.keys() & {"hide", "default_exp"}:
         del cell["source"]

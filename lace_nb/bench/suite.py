@@ -20,7 +20,7 @@ import torch
 from .._base.errors import LaceError, warn
 from .._base.tensors import resolve_device
 from ..backbones.on_photos import BACKBONES, BackboneMaker
-from .datasets import Dataset
+from .datasets import Dataset, to_download
 from .protocol import Maker, maker, task_classes
 from ..bench_data import PAPER_ENCODER, PAPER_SPLITS, load_data, open_dataset
 from ..benchmarks import benchmark, code_version
@@ -28,6 +28,7 @@ from ..encoders import Encoder, load_encoder
 from ..inputs.embedding import Embedder
 from ..inputs.packs import Pack
 from ..results import Results
+from ..sample import load_photos, photo_images
 
 # %% ../../nbs/5_internals/5_bench/13_suite.ipynb #2ecf28ab
 SPLITS = PAPER_SPLITS | {"cifar-100": ["B10-Inc10"], "sample": ["B2-Inc2"]}
@@ -46,10 +47,13 @@ class _Data:
     root: Path
     device: torch.device
 
+    @property
+    def packed(self) -> bool:
+        return self.name == "sample" or (self.root / f"{self.name}.npz").exists()
+
     @cached_property
-    def photos(self) -> Dataset | None:
-        packed = self.name == "sample" or (self.root / f"{self.name}.npz").exists()
-        return None if packed else open_dataset(self.name, self.root)
+    def photos(self) -> Dataset:
+        return open_dataset(self.name, self.root)
 
     @cached_property
     def encoder(self) -> Encoder:
@@ -59,17 +63,18 @@ class _Data:
     def pack(self) -> Pack:
         if self.name == "sample":
             return load_data(self.name)
-        source = self.name if self.photos else self.root / f"{self.name}.npz"
+        source = self.root / f"{self.name}.npz" if self.packed else self.name
         return load_data(source, self.root, encoder=self.encoder)
 
-    def size(self) -> tuple[int, int]:
-        "Its classes and training images."
-        if self.photos:
-            return len(self.photos.classes), len(self.photos.train.names)
-        return len(self.pack.class_names), len(self.pack.train_y)
+    def size(self) -> tuple[int, int, int]:
+        "Its classes, training images and test images. Nothing is downloaded for this."
+        if self.packed:
+            return len(self.pack.class_names), len(self.pack.train_y), len(self.pack.test_y)
+        official = to_download(self.name, self.root)
+        return official or (len(self.photos.classes), len(self.photos.train.names), len(self.photos.test.names))
 
     def maker(self, method: str) -> Maker:
-        if method in BACKBONES and self.photos:
+        if method in BACKBONES and not self.packed:
             return BackboneMaker(method, self.encoder, self.photos.train, self.photos.test, as_in_paper=True)
         return maker(method)
 
@@ -82,13 +87,13 @@ def _minutes(method: str, size: float, earlier: list[dict[str, Any]]) -> float:
     return float(alike[nearest]["fit_seconds"] / 60 * size / nearest)
 
 
-def _embedding_minutes(photos: Dataset, encoder: Encoder) -> float:
+def _embedding_minutes(images: int, encoder: Encoder) -> float:
     embedder = Embedder(encoder)
-    some = [image for image, _ in zip(photos.train.images or [], range(embedder.batch_size))]
+    some = photo_images(load_photos().train_files[: embedder.batch_size])
     embedder.images(some[:1])  # loading the encoder is not timed
     start = time.perf_counter()
     embedder.images(some)
-    return (time.perf_counter() - start) / len(some) * (len(photos.train.names) + len(photos.test.names)) / 60
+    return (time.perf_counter() - start) / len(some) * images / 60
 
 # %% ../../nbs/5_internals/5_bench/13_suite.ipynb #82ba7f87
 class Suite:
@@ -112,16 +117,19 @@ class Suite:
 
     def _steps(self, data: _Data) -> list[tuple[str, str, str, int, str, float]]:
         try:
-            classes, images = data.size()
+            classes, images, test_images = data.size()
             for split in SPLITS[data.name]:
                 task_classes(classes, split)  # a part of a dataset may have too few classes
-            embedding = _embedding_minutes(data.photos, data.encoder) if data.photos else 0
+            embedding = 0 if data.packed else _embedding_minutes(images + test_images, data.encoder)
         except LaceError as error:
             return [(data.name, "", "all", 0, f"skipped: {error}", 0)]
         same = data.name, images, code_version()
         here = [run for run in self._stored if (run["data"], run["train_images"], run.get("code")) == same]
         done = {(run["split"], run["method"], run["seed"]) for run in here}
-        steps = [(data.name, "", "photos", 0, "to embed, unless in the cache", embedding)] if data.photos else []
+        steps = []
+        if not data.packed:
+            first = "to download and embed" if to_download(data.name, data.root) else "to embed, unless in the cache"
+            steps.append((data.name, "", "photos", 0, first, embedding))
         for seed, split, method in product(self.seeds, SPLITS[data.name], self.methods):
             if method == "logistic" and (seed, split) == (SEEDS[0], SPLITS[data.name][0]):
                 split = f"B{classes}-Inc{classes}"
@@ -131,7 +139,7 @@ class Suite:
             minutes = _minutes(method, images * sum(so_far) / classes, self._earlier)
             reasons = {
                 "stored": (split, method, seed) in done,
-                "skipped: it needs the photos": method in BACKBONES and not data.photos,
+                "skipped: it needs the photos": method in BACKBONES and data.packed,
                 "skipped: it needs a GPU": method in BACKBONES and data.device.type == "cpu",
                 "skipped: one class order, for so long a run": seed != SEEDS[0]
                 and (minutes > _LONG or method in BACKBONES),
@@ -150,14 +158,19 @@ class Suite:
 
     def run(self) -> Results:
         "Carry out the plan: one class order of everything before the next, and the quickest runs first."
-        runs, failures = [], []
+        runs, failures, unread = [], [], set()
         wanted = self.plan[self.plan.status.isin(["to run", "stored"])].to_dict("records")
         for step in sorted(wanted, key=lambda step: (self.seeds.index(step["seed"]), step["minutes"] > 1)):
             data, split, method, seed = self.data[step["data"]], step["split"], step["method"], step["seed"]
             file = self.out / f"{data.name}.jsonl"
+            if data.name in unread:  # a download that failed is not tried again for each of its runs
+                continue
             try:
+                unread.add(data.name)
+                pack = data.pack
+                unread.remove(data.name)
                 makers = {method: data.maker(method)}
-                runs += benchmark(data.pack, split, makers, seeds=[seed], name=data.name, out=file).runs
+                runs += benchmark(pack, split, makers, seeds=[seed], name=data.name, out=file).runs
             except Exception as error:
                 failures.append(f"{method} on {data.name}, {split}, seed {seed}: {type(error).__name__}: {error}")
                 warn(f"a run failed: {failures[-1]}")

@@ -121,10 +121,11 @@ class Review:
         answered = table["index"].isin(self._answered)
         if len(left := table[~answered][MOST_SHOWN:]):
             warn(f"the page holds {MOST_SHOWN} photos; answer for those, and review again for the other {len(left)}")
+        side = 320 if len(table) <= MOST_SHOWN / 4 else 160  # so that no page is larger than a full one
         for row, one in table.drop(left.index).to_dict("index").items():
             photo = {"path": _key(one["path"], gallery.source), "label": one["label"], "group": one["group"]}
             photo |= {"probability": round(one["probability"], 2), "answered": one["index"] in self._answered}
-            photo |= {"picture": thumbnail(gallery.picture(int(str(row)), 160), quality=70), "reasons": []}
+            photo |= {"picture": thumbnail(gallery.picture(int(str(row)), side), quality=70), "reasons": []}
             if fitted and one["label"] in fitted.classes:
                 why = explain_scores(fitted.head, *self._space.measured_in(gallery, int(str(row))))
                 photo["reasons"] = main_reasons(why) if why.label == one["label"] else []
