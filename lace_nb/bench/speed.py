@@ -259,7 +259,6 @@ def _learn(classes: int, images: int, width: int) -> dict[str, float]:
         timed("seconds", partial(model.learn, path, [names[c] for c in y], concepts=concepts))
     accuracy = model.evaluate(world.near(y[:2000], 5), [names[c] for c in y[:2000]]).accuracy
     figures = {"gigabytes": peak_gigabytes(), "accuracy": accuracy}
-    torch.set_num_threads(2)  # a change should be quick on a small machine
     for c in range(classes, classes + _CHANGES):
         timed("one class", partial(model.learn, world.near([c] * (images // classes), 5), names[c], concepts=concepts))
     bans = (partial(model.ban, [*own][0], name) for name in names if len(own := model.profile(name).weights) > 1)
