@@ -7,7 +7,7 @@ __all__ = ['MAX_CLASSES', 'Photos', 'learn_task', 'with_candidates', 'heaviest']
 
 # %% ../../nbs/5_internals/4_model/15_learning.ipynb #9fc1fb2e
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 
 import torch
@@ -96,14 +96,15 @@ def _name_embeddings(model: Model, recipe: Recipe, embed: EmbedKind) -> Tensor:
 
 # %% ../../nbs/5_internals/4_model/15_learning.ipynb #24dda8af
 def _offers(
-    model: Model, known: int, phrases: Phrases, looks: NewClasses, lists: bool, embed: EmbedKind
+    model: Model, known: int, phrases: Phrases, looks: NewClasses, listed: set[str], embed: EmbedKind
 ) -> tuple[Phrases, list[list[str]]]:
     "The phrases by class for the new `looks`, which follow the `known` ones, and the shared phrases for each."
     own = {label: list(texts) for label, texts in phrases.by_class.items()}
     shared = [phrases.shared] * len(looks.labels)
     if phrases.source == SOURCE and looks.labels:
         shared = suited(looks.means, embed)
-        own = shipped_lists(looks.labels, looks.means, shared, embed) if lists else {}
+        lists = shipped_lists(looks.labels, looks.means, shared, embed) if listed else {}
+        own = {label: texts for label, texts in lists.items() if label in listed}
         shared = [[] if label in own else pool for label, pool in zip(looks.labels, shared)]
     bank = set(model.concepts)
     for label, look in zip(model.labels, model.looks[:known]):
@@ -113,14 +114,23 @@ def _offers(
 
 
 def with_candidates(
-    model: Model, recipe: Recipe, phrases: Phrases, photos: Photos, y: Tensor, statistics: Statistics, embed: EmbedKind
+    model: Model,
+    recipe: Recipe,
+    given: Phrases,
+    photos: Photos,
+    y: Tensor,
+    statistics: Statistics,
+    embed: EmbedKind,
+    unlisted: Set[str] = frozenset(),  # classes whose photos show nothing of their shipped lists
 ) -> tuple[Model, Candidates, Tensor]:
     "`model` with phrases for its new looks, the task's candidates, and the patch directions of those that are new."
     known, bank, tuning = len(recipe.class_x), dict(zip(model.concepts, recipe.bottleneck.text)), model.tuning
     looks = NewClasses(model.labels[known:], statistics.means[known:], photos.x)
     if not looks.labels:
         return model, Candidates(), statistics.means[:0]
-    phrases, shared = _offers(model, known, phrases, looks, bool(photos.patches), embed)
+    phrases, shared = _offers(
+        model, known, given, looks, set(looks.labels) - unlisted if photos.patches else set(), embed
+    )
     offers = [[*phrases.by_class.get(label, []), *pool] for label, pool in zip(looks.labels, shared)]
     offered = list(dict.fromkeys(text for own in offers for text in own))
     texts = list(dict.fromkeys([*offered, *model.concepts]))
@@ -145,6 +155,9 @@ def with_candidates(
         shares = (in_photos(look, chosen) > 0).float().mean(0).tolist() if samples[look] else []
         shown = [t for share, t in sorted(zip(shares, chosen), reverse=True) if share >= tuning.least_seen]
         opened.append(replace(model.looks[look], concepts=chosen, shown=shown))
+    listed = {label for label, pool in zip(looks.labels, shared) if given.source == SOURCE and not pool}
+    if unseen := listed - {label for label, look in zip(looks.labels, opened) if look.shown}:
+        return with_candidates(model, recipe, given, photos, y, statistics, embed, unlisted | unseen)
     joining = evidence.local.directions[[row[text] for text in candidates.new]]
     return replace(model, looks=model.looks[:known] + opened), candidates, joining
 
