@@ -18,6 +18,7 @@ from lace_nb.cli import main
 from lace_nb.sample import sample_images
 
 
+@pytest.mark.slow
 def test_demo(lace, tmp_path):
     lines = lace("demo", "--out", "out", cold=True).stdout.splitlines()
     assert [line.split()[0] for line in lines[1:6]] == list("12345")
@@ -46,6 +47,7 @@ def test_learn_forget_the_photos_and_learn_more(lace, photos, tiny_encoder):
     assert "Why red and not blue" in done.stdout and Image.open(photos / "why.png").width > 500
 
 
+@pytest.mark.slow
 def test_redirected_output_is_utf_8_whatever_the_code_page(lace, tmp_path, monkeypatch):
     pack = load_sample().select([0, 1]).subset(2)
     replace(pack, class_names=np.array(["crème", "りんご"])).save(tmp_path / "pack.npz")
@@ -139,6 +141,7 @@ def test_the_vocabulary_serves_and_an_edited_file_is_kept(lace, photos, tiny_enc
     assert written["RED"] == ["my own phrase"] and len(written["yellow"]) == 10 and len(written) == 2
 
 
+@pytest.mark.slow
 def test_a_score_is_set_by_hand_and_fast_embeddings_do_not_mix(lace, photos, tiny_encoder):
     lace("learn", "model", "warm", "--concepts", "concepts.json", "--encoder", tiny_encoder, "--fast")
     model = Lace.load(photos / "model")
@@ -198,6 +201,7 @@ def test_an_encoder_without_patches_gives_no_maps():
         Lace(own).locate(Image.new("RGB", (8, 8)), "a glow")
 
 
+@pytest.mark.slow
 def test_feeding_back(lace, photos, tiny_encoder):
     assert "6  red" in lace("learn", "model", "warm", "--dry-run").stdout and not (photos / "model").exists()
     lace("review", "model", "test", "--classes", "red, blue", "--encoder", tiny_encoder, "--out", "table.csv")

@@ -89,6 +89,7 @@ def test_a_write_that_fails(tmp_path, tasks):
 
 
 @pytest.mark.parametrize(("folder", "classes"), [("model", 8), ("fresh", 4)])
+@pytest.mark.slow
 def test_two_writers_lose_no_task(lace, tmp_path, tasks, folder, classes, monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
     with ThreadPoolExecutor() as pool:

@@ -107,12 +107,14 @@ def test_the_pretend_device_catches_a_stray_tensor():
 
 
 @pytest.mark.parametrize("recipe", ["compact", "paper"])
+@pytest.mark.slow
 def test_no_tensor_strays(recipe, sample, tmp_path):
     expected = whole_life(recipe, "cpu", sample, tmp_path / "cpu")
     with PretendDevice():
         np.testing.assert_allclose(whole_life(recipe, AWAY, sample, tmp_path / "away"), expected, atol=0.02)
 
 
+@pytest.mark.slow
 def test_no_tensor_strays_in_a_partial_refit(sample):
     with PretendDevice(), patch.multiple("lace_nb.compact.partial_refit", WHOLE=0, RIVALS=2, _MOST=1):
         model = Lace(device=AWAY)
@@ -122,6 +124,7 @@ def test_no_tensor_strays_in_a_partial_refit(sample):
         assert model.evaluate(sample.select([9])).accuracy > 70
 
 
+@pytest.mark.slow
 def test_no_tensor_strays_in_baselines_rankings_or_estimators(sample):
     few, random = sample.select(range(4)), np.random.default_rng(0)
     with PretendDevice():
