@@ -5,8 +5,6 @@ __version__ = "0.3.0"
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from . import _moved
-
 if TYPE_CHECKING:
     from ._base.errors import LaceError, LaceWarning
     from .model.lace import Lace
@@ -16,8 +14,6 @@ if TYPE_CHECKING:
     from ._base.settings import Settings
 
 __all__ = ["ImageTable", "Lace", "LaceError", "LaceWarning", "Pack", "Settings", "load_sample"]
-
-_moved.install()
 
 _MODULES = {
     "ImageTable": "inputs.manifests",

@@ -86,6 +86,8 @@ def _store(out: Path, results: list[dict[str, Any]]) -> None:
 def _rounded(value: Any) -> Any:
     if isinstance(value, list):
         return [_rounded(item) for item in value]
+    if isinstance(value, dict):
+        return {str(key): _rounded(item) for key, item in value.items()}
     return round(value, 3) if isinstance(value, float) else value
 
 # %% ../nbs/5_internals/5_bench/08_runner.ipynb #aee3246f

@@ -19,10 +19,10 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from ._base.errors import LaceError, warn
-from ._base.tensors import as_matrix, precise
+from ._base.tensors import as_matrix, has_every_kernel, precise
 from .method.loocv import Estimate, by_block, by_refitting, by_trace
 from .method.loocv_diagonal import by_diagonal
-from .method.softmax_regression import Regression, fit_softmax, principal_problem
+from .method.softmax_regression import Regression, centred_gram, column_centre, fit_softmax, principal_problem
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -37,13 +37,17 @@ _ESTIMATORS: dict[str, _Estimator] = dict(exact=by_refitting, block=by_block, di
 
 def _fit_all(whole: Regression, keeps: list[NDArray[np.int64]], intercept: bool, estimator: _Estimator) -> list[_Fit]:
     "A fit for each set of columns in `keeps`."
-    weight, mean_logits = whole.x.new_zeros(whole.x.shape[1], whole.classes), whole.x.new_zeros(whole.classes)
+    centre = column_centre(whole.x, intercept)
+    gram = centred_gram(whole.x, centre) if len(centre) <= len(whole.x) else None
+    weight, mean_logits = centre.new_zeros(len(centre), whole.classes), centre.new_zeros(whole.classes)
     fits: dict[int, _Fit] = {}
     for keep in sorted(keeps, key=len):
         if len(keep) not in fits:
             columns = torch.as_tensor(keep, device=weight.device)
-            x = whole.x[:, columns]
-            problem, axes, to_bias = principal_problem(x, whole.y, whole.classes, whole.l2, intercept=intercept)
+            own = None if gram is None else gram[columns][:, columns]
+            problem, axes, to_bias = principal_problem(
+                whole.x[:, columns], whole.y, whole.classes, whole.l2, intercept=intercept, gram=own
+            )
             start = axes.T @ weight[columns]
             start[-1] = mean_logits / to_bias[-1] if intercept else 0
             fitted = fit_softmax(problem, start)
@@ -146,7 +150,11 @@ def select_budget(
     one_se: bool = False,  # use the one-standard-error rule?
     max_bytes: float | None = None,  # the memory allowed; by default, most of the device's
 ) -> Budget:
-    "Choose how many of the least important columns to drop, by leave-one-out log-loss."
+    """Choose how many of the least important columns to drop, by leave-one-out log-loss.
+
+    Only the head is refitted. If `importance` was computed from these labels, the losses are too low to stand for the
+    error on new data, even on pure noise.
+    """
     x = as_matrix(scores, "scores")
     classes, indices = _encode(labels, len(x))
     ratios = ratios.tolist() if hasattr(ratios, "tolist") else ratios
@@ -158,7 +166,7 @@ def select_budget(
     keeps = [np.sort(order[: len(order) - round(ratio * len(importance))]) for ratio in ratios]
     sizes = np.array([len(keep) for keep in keeps])
     used = _choose_method(method, len(x), int(sizes.max()), len(classes), max_bytes or _free_bytes(x.device))
-    x = precise(x)
+    x = x if x.dtype == torch.float32 and has_every_kernel(x) else precise(x)  # a large table is not copied
     problem = Regression(x, torch.as_tensor(indices, device=x.device), len(classes), float(l2))
     estimator = _ESTIMATORS[used]
     if used in ("block", "diagonal") and float(x.square().mean()) > _WEAK_RIDGE * l2:

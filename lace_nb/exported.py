@@ -8,7 +8,7 @@ __all__ = ['list_photos', 'Exported', 'ForOnePhoto', 'prediction_columns']
 # %% ../nbs/5_internals/4_model/25_exported.ipynb #553a6b41
 import json
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -23,11 +23,11 @@ from .inputs.framing import Framing, Places
 from .inputs.images import ImageLike, open_image, report_problems
 from .inputs.manifests import read_manifest
 from .method.head import EXPORT_FORMAT, Head
-from .model.explanations import Explanation, explain_scores
+from .model.explanations import Explanation, Measures, explain_scores
 from .model.predictions import check_reject, decisions
 
 # %% ../nbs/5_internals/4_model/25_exported.ipynb #ba8eca52
-# A protobuf message that, appended to an ONNX file, makes its value `places` an output.
+# A protobuf message that, appended to a file of format 1, makes its value `places` an output.
 _WITH_PLACES = b"\x3a\x10\x62\x0e\x0a\x06places\x12\x04\x0a\x02\x08\x07"
 
 
@@ -42,7 +42,7 @@ def _session(file: Path, quick_start: bool) -> Any:
     options.add_session_config_entry("session.disable_prepacking", str(int(quick_start)))
     content = b"" if quick_start else file.read_bytes()
     try:
-        graph = content + _WITH_PLACES if b"lace_grid" in content else file
+        graph = content + _WITH_PLACES if b"lace_grid" in content and b'{"format": 1,' in content else file
         session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
         session._model_bytes = None  # its copy of the file, which it keeps only to change providers
         return session
@@ -72,11 +72,12 @@ class Exported:
         metadata = self._session.get_modelmeta().custom_metadata_map
         about = json.loads(metadata.get("lace", "{}"))
         self._grid = 0 if self._quick_start else int(metadata.get("lace_grid", 0))
-        if (version := about.pop("format", None)) != EXPORT_FORMAT:
+        if (version := about.pop("format", None)) not in range(1, EXPORT_FORMAT + 1):
             cause = "is of a newer format; upgrade lace_nb" if version else "was not written by lace export"
             raise LaceError(f"{file} {cause}")
         self._framing, self._least = Framing(**about.pop("framing")), about.pop("least_pixels")
         self._head = Head(**about)
+        self._measures = ["scores", "evidence", "strangeness", *(["likeness"] if version > 1 else [])]
 
     @property
     def classes(self) -> list[str]:
@@ -99,6 +100,13 @@ class Exported:
         blank = [np.full(output.shape, np.nan, np.float32) for output in next(iter(rows.values()))]
         return [np.concatenate(parts) for parts in zip(*(rows.get(row, blank) for row in range(len(photos))))]
 
+    def _measured(self, photos: list[ImageLike], strict: bool, *more: str) -> Iterator[tuple[Measures, list[Any]]]:
+        "Each photo's measures, and its row of any `more` outputs."
+        for row in zip(*self._run(photos, strict, *self._measures, *more)):
+            found = dict(zip(self._measures, row))
+            likeness = found.get("likeness", np.zeros(len(self._head.owners)))
+            yield Measures(found["scores"], found["evidence"], found["strangeness"], likeness), [*row[len(found) :]]
+
     def predict_proba(self, images: Any, *, strict: bool = False) -> NDArray[np.float32]:
         "Each class's probability, (n, C). An unreadable image keeps its row, as NaN."
         return self._run(list_photos(images), strict, "probabilities")[0]
@@ -113,18 +121,17 @@ class Exported:
         "Why one image gets its class."
         if len(photos := list_photos(image)) != 1:
             raise LaceError(f"explain takes one image; got {len(photos)}")
-        outputs = ["scores", "evidence", "strangeness", *(["places"] if self._grid else [])]
-        found, evidence, strangeness, *best = (rows[0] for rows in self._run(photos, True, *outputs))
+        [(measures, best)] = self._measured(photos, True, *(["places"] if self._grid else []))
         places = Places(best[0], self._grid, self._framing.crop) if best else None
         (picture := open_image(photos[0], 512)).thumbnail((512, 512))
         return explain_scores(
-            self._head, found, evidence, strangeness, places, versus=versus, image=picture, by_hand=scores
+            self._head, *measures._replace(places=places), versus=versus, image=picture, by_hand=scores
         )
 
     def explain_many(self, images: Any, *, strict: bool = False) -> list[Explanation | None]:
         "An explanation for each image, without its picture, or None for one that is unreadable."
-        rows = zip(*self._run(list_photos(images), strict, "scores", "evidence", "strangeness"))
-        return [None if np.isnan(odd) else explain_scores(self._head, s, evidence, odd) for s, evidence, odd in rows]
+        rows = self._measured(list_photos(images), strict)
+        return [None if np.isnan(one.strangeness) else explain_scores(self._head, *one) for one, _ in rows]
 
 
 class ForOnePhoto(Exported):

@@ -26,11 +26,12 @@ if TYPE_CHECKING:
 
 # %% ../nbs/5_internals/5_bench/07_results.ipynb #2fd4afc1
 _GROUP = ["data", "split", "method"]
+_CURVES = ["classes", "accuracies", "matrix", "settings", "auroc", "interventions"]
 _COLUMNS = {  # each figure's heading and decimal places
     "avg_accuracy": ("average", 1),
     "last_accuracy": ("last", 1),
     "forgetting": ("forgetting", 1),
-    "named_accuracy": ("named", 1),
+    "named_accuracy": ("words alone", 1),
     "top_seven_accuracy": ("top seven", 1),
     "alignment": ("alignment", 2),
     "concepts": ("concepts", 0),
@@ -42,6 +43,8 @@ _OPTIONAL = {  # older runs, and black boxes, lack these
     "stated_reasons": ("stated", 1),
     "true_reasons": ("true", 1),
     "false_reasons": ("false", 1),
+    "concept_auroc": ("AUROC", 1),
+    "told_accuracy": ("told", 1),
     "calibration_error": ("calibration error", 1),
 }
 
@@ -73,7 +76,7 @@ class Results:
 
     def to_csv(self) -> str:
         "A row per run, without its curves."
-        return to_csv(self.to_frame().drop(columns=["classes", "accuracies", "matrix", "settings"]))
+        return to_csv(self.to_frame().drop(columns=_CURVES, errors="ignore"))
 
     def to_markdown(self) -> str:
         escaped = self.table().map(lambda text: re.sub(r"([\\|*_`<\[$])", r"\\\1", text))

@@ -29,12 +29,13 @@ website:
           - 2_beyond/02_loocv_at_scale.ipynb
           - 2_beyond/03_lda.ipynb
           - 2_beyond/04_sparse_head.ipynb
-          - 2_beyond/05_concept_layer.ipynb
+          - 2_beyond/05_leakage.ipynb
           - 2_beyond/06_compact_recipe.ipynb
           - 2_beyond/07_looks.ipynb
           - 2_beyond/08_true_reasons.ipynb
           - 2_beyond/09_confidence.ipynb
           - 2_beyond/10_own_directions.ipynb
+          - 2_beyond/10b_likeness.ipynb
           - 2_beyond/11_classifier.ipynb
           - 2_beyond/12_recipes.ipynb
       - section: Guides

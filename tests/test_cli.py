@@ -212,8 +212,8 @@ def test_feeding_back(lace, photos, tiny_encoder):
     banned = lace("ban", "model", "red light", "red speckles")
     assert banned.stdout.count("banned") == 2 and len(Lace.versions(photos / "model")) == 3
     said = lace("evaluate", "model", "warm")
-    assert "12 of them were learned" in said.stdout and "named accuracy" not in said.stdout
-    assert "named accuracy" in lace("evaluate", "model", "warm", "--details").stdout
+    assert "12 of them were learned" in said.stdout and "top seven accuracy" not in said.stdout
+    assert "top seven accuracy" in lace("evaluate", "model", "warm", "--details").stdout
     assert "= logit" in lace("explain", "model", "test/red/0.png", "--details").stdout
 
     (photos / "test/red/1.png").rename(photos / "test/red" / os.fsdecode(b"caf\xe9.png"))

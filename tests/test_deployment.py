@@ -58,6 +58,8 @@ def test_the_file_gives_the_models_answers(kind, photos, tiny_encoder, tiny_open
         for ours, theirs in zip(exported.explain_many(test), model.explain_many(test), strict=True):
             assert {r.concept: r.seen for r in ours.reasons} == {r.concept: r.seen for r in theirs.reasons}
             np.testing.assert_allclose([ours.logit, ours.strangeness], [theirs.logit, theirs.strangeness], 0.01, 0.05)
+            assert ours.by_words == theirs.by_words
+            np.testing.assert_allclose(ours.discriminant, theirs.discriminant, 0.01, 0.05)
         ours, theirs = (one.explain(photos / "test/red/0.png").maps for one in (exported, model))
         assert {text: where.shape for text, where in ours.items()} == {text: m.shape for text, m in theirs.items()}
 
@@ -78,6 +80,14 @@ def test_the_commands_need_no_torch_and_name_bad_input(lace, photos, tiny_encode
     lines = [json.loads(line) for line in bare_lace(photos, "explain shop.onnx test --json").splitlines()]
     assert [[line["path"], line["label"]] for line in lines] == ours[["path", "best"]].dropna().to_numpy().tolist()
     assert "Why red and not blue" in bare_lace(photos, "explain shop.onnx test/red/0.png --versus blue")
+    model = Lace.load(photos / "shop")
+    red, blue = (model.profile(colour).weights for colour in ("red", "blue"))
+    lies = shlex.join([*(f"--lacks={text}" for text in red), *(f"--shows={text}" for text in blue)])
+    told = json.loads(bare_lace(photos, f"explain shop.onnx test/red/0.png --json {lies}"))
+    why = model.explain(photos / "test/red/0.png", scores=dict.fromkeys(red, False) | dict.fromkeys(blue, True))
+    assert (told["label"], told["by_words"]) == ("red", why.by_words) and why.by_words != "red"
+    assert f"The words alone would choose {why.by_words}" in " ".join(told["caveats"])
+    assert "both --shows and --lacks" in bare_lace(photos, "explain shop.onnx test/red/0.png --shows a --lacks a", 2)
 
     assert json.loads(bare_lace(photos, "evaluate shop.onnx warm --json")) == {"images": 12, "accuracy": 100}
     assert "is not installed" in bare_lace(photos, "predict shop test", 2)
@@ -89,7 +99,7 @@ def test_the_commands_need_no_torch_and_name_bad_input(lace, photos, tiny_encode
     with pytest.raises(LaceError, match="broken.png"):
         Exported(photos / "shop.onnx").predict(photos / "test", strict=True)
     graph = onnx.load(photos / "shop.onnx")
-    for about, cause in [('{"format": 2}', "newer format"), ("{}", "not written by lace export")]:
+    for about, cause in [('{"format": 3}', "newer format"), ("{}", "not written by lace export")]:
         onnx.helper.set_model_props(graph, {"lace": about})
         onnx.save(graph, photos / "other.onnx")
         with pytest.raises(LaceError, match=cause):

@@ -1,17 +1,19 @@
 """What a release offered still works: its names, its flags and its files."""
 
+import json
 import shutil
 import subprocess
 import sys
 import zipfile
-from importlib import import_module
 from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from lace_nb import Lace, LaceError, LaceWarning, Pack
 from lace_nb.cli import parser
+from lace_nb.exported import Exported
 from lace_nb.model.state import masks
 from tools.public_api import PUBLIC, RETURNED, entries
 
@@ -31,16 +33,6 @@ def surface():
 
 def test_the_public_surface_is_the_snapshot():
     assert list(surface()) == (HERE / "public_surface.txt").read_text().splitlines()
-
-
-def test_every_released_module_and_exported_name_still_imports():
-    for line in (HERE / "module_paths.txt").read_text().splitlines():
-        module, *names = line.split()
-        starred = {}
-        exec(f"from {module} import *", starred)
-        assert [name for name in names if name not in starred] == [], module
-        parent, _, last = module.rpartition(".")
-        assert getattr(import_module(parent), last) is sys.modules[module]
 
 
 @pytest.mark.parametrize("recipe", ["compact", "paper"])
@@ -113,6 +105,39 @@ def test_format_3_says_what_it_said(recipe):
     np.testing.assert_allclose(model.predict_proba(x), then["probabilities"], atol=1e-5)
     np.testing.assert_allclose(model.predict_frame(x, reject=0).strangeness, then["strangeness"], atol=1e-3, rtol=1e-3)
     np.testing.assert_allclose(model.sees(x, model.concepts), then["evidence"], atol=1e-4)
+    said = json.loads((HERE / "formats/3/said.json").read_bytes())[recipe]
+    assert [why.details() for why in model.explain_many(x[::4])] == said
+
+
+@pytest.mark.parametrize("version", [1, 2, 3])
+def test_an_older_model_takes_the_new_design_at_its_first_refit(version, tmp_path):
+    model, pack = Lace.load(HERE / f"formats/{version}/compact"), Pack.load(HERE / "formats/1/pack.npz")
+    before = model.predict_proba(pack)
+    model.rename_class("plum", "damson")
+    model.save(tmp_path)
+    model = Lace.load(tmp_path)
+    np.testing.assert_array_equal(model.predict_proba(pack), before)
+    assert model.explain(pack.test_x[0]).discriminant is None
+
+    assert "words plus a likeness" in str(model.add_concept(model.concepts[-1], "lemon"))
+    model.save(tmp_path)
+    model, known = Lace.load(tmp_path), pack.test_y < 3
+    table = model.predict_frame(pack, reject=0.05)
+    assert table.best[known].tolist() == np.array(model.classes)[pack.test_y[known]].tolist()
+    assert table.probability[known].mean() > 0.9 and table.unknown[known].mean() < 0.3
+    assert not any(model.predict(-pack.test_x, reject=0.05))
+    assert model.explain(pack.test_x[0]).discriminant > 0
+
+
+def test_export_format_1_says_what_it_said():
+    exported = Exported(HERE / "formats/exports-1/colours.onnx")
+    for colour, then in json.loads((HERE / "formats/exports-1/said.json").read_bytes()).items():
+        why = exported.explain(Image.new("RGB", (40, 32), colour))
+        assert (why.label, why.details(), list(why.maps)) == (then["label"], then["details"], then["maps"])
+        figures = ["probability", "likeness", "logit"]
+        np.testing.assert_allclose(
+            [getattr(why, name) for name in figures], [then[name] for name in figures], atol=1e-4
+        )
 
 
 def test_format_3_keeps_its_own_directions():

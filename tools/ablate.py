@@ -40,14 +40,15 @@ def training_rows(pack: Pack, rows: Any) -> Pack:
 
 def learning(pack: Pack, _: pd.DataFrame) -> Figures:
     result = in_tasks(pack).evaluate(pack)
-    figures = {"accuracy": result.accuracy, "named accuracy": result.audit.named_accuracy}
-    alignment = 100 * result.audit.figures()["alignment"]
-    return figures | {"alignment": alignment, "calibration error": result.calibration_error}
+    figures = {"accuracy": result.accuracy, "words alone": result.audit.named_accuracy}
+    return figures | {"calibration error": result.calibration_error}
 
 
-def one_photo_each(pack: Pack, _: pd.DataFrame) -> Figures:
+def one_large_class(pack: Pack, _: pd.DataFrame) -> Figures:
+    "The first class has all its photos, and the others three."
+    few = np.isin(pack.train_files, pack.subset(3).train_files)
     model = Lace()
-    model.learn(pack.subset(1))
+    model.learn(training_rows(pack, few | (pack.train_y == 0)))
     return {"accuracy": model.evaluate(pack).accuracy}
 
 
@@ -113,14 +114,16 @@ OFF: dict[str, tuple[Any, Callable[[Pack, pd.DataFrame], Figures]]] = {
     "least_weight": (0, learning),
     "named_q": (0.5, learning),
     "ridge": (0, learning),
-    "rival_exponent": (1e6, learning),
-    "least_q": (0.5, learning),
-    "anchor": (0, one_photo_each),
-    "loyalty": (0, learning),
-    "own_share": (0, learning),
-    "own_half": (1, learning),
-    "own_blur": (0, learning),
-    "own_leverage": (0, learning),
+    "word_weight": (1e-3, learning),
+    "word_fade": (1e6, learning),
+    "margin": (40, learning),
+    "name_share": (0, learning),
+    "lopsided_names": (0, one_large_class),
+    "own_weight": (0, learning),
+    "own_half": (0, learning),
+    "own_volume": (1, learning),
+    "own_elsewhere": (1, learning),
+    "own_damping": (1, learning),
     "erased_from": (0, shortcut),
     "erased_along": (0, shortcut),
     "erased_elsewhere": (0, shortcut),

@@ -37,7 +37,13 @@ RETURNED = {  # their fields and methods are public; their constructors and modu
     "lace_nb.attribution": "Attribution",
     "lace_nb.axioms": "Check",
 }
-INTERNAL = {"Edit.added", "Evaluation.read", "TaskReport.read", "Verdict.figures"}  # members that are not promised
+INTERNAL = {
+    "Edit.added",
+    "Evaluation.read",
+    "TaskReport.read",
+    "Verdict.figures",
+    "Verdict.curves",
+}  # members that are not promised
 
 
 def _call(name: str, function: Any) -> str:

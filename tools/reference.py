@@ -67,7 +67,7 @@ MEANINGS = {
     "root": "where a named dataset lies",
     "wanted": "a field's name, with the value or values to keep",
     "reasons": "the most concepts that score one look",
-    "freedom": "from 0, the encoder's own scores, to 1, accuracy alone",
+    "freedom": "at 0 the words decide alone; any other value adds the likeness",
     "X": "paths, images or embeddings, one a row",
     "BudgetSelector.X": "a matrix of features",
     "input_features": "ignored, as the names are the concepts",

@@ -18,14 +18,14 @@ DEFAULT_ENCODER = "google/siglip-base-patch16-224"
 INT8, FAST = "int8:", "fast:"  # in front of an encoder's name: with 8-bit weights, and on smaller pictures
 UNFAMILIAR = 2.0  # a convention: a photo whose strangeness is over two standard deviations is flagged
 MAIN_REASONS = 3  # a convention: the reasons that a person is shown, and that are judged
-RECIPE_NAMES = ["compact", "paper"]
+RECIPE_NAMES = ["compact", "paper", "clg-cbm"]
 
 # %% ../../nbs/4_reference/03_settings.ipynb #83b48e27
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     "Everything that decides what a model learns, apart from its data and its encoder."
 
-    recipe: str = "compact"  # how a task is learned: "compact" or "paper"
+    recipe: str = "compact"  # how a task is learned: "compact", "paper" or its forerunner "clg-cbm"
     seed: int = 1993  # for all that is random while learning
     class_template: str = "a photo of a {}."  # the prompt around a class name
     concept_template: str = "a photo of an object with {}."  # the prompt around a concept
@@ -35,7 +35,7 @@ class Settings:
     l2: float = 1.0  # the ridge on the head during verification
     reasons: int = 7  # compact: the most concepts that score one look of a class
     shortlist: int = 4  # compact: the candidates a new class takes into verification, on average
-    freedom: float = 0.1  # compact: from 0, the encoder's own text scores, to 1, accuracy alone
+    freedom: float = 1.0  # compact: at 0 the words decide alone; any other value adds the likeness
     holdout: float = 0.0  # paper: verify on this share of images, set aside, rather than by leave-one-out
     epochs: int = 60  # paper: passes over each task
     batch_size: int = 64  # paper: rows per step
@@ -44,6 +44,7 @@ class Settings:
     power: int = 3  # paper: the power inside the similarity loss
     sparsity: float = 1e-3  # paper: the weight of the elastic net on the head
     pseudo_features: bool = True  # paper: rehearse old classes from their prototypes
+    replay: int = 0  # paper: Gaussian samples of old classes that join each batch, as in CLG-CBM
     looks: int = 32  # compact: the most looks that one class is split into; 1 turns them off
 
     def __post_init__(self) -> None:

@@ -18,11 +18,11 @@ from .._base.adam import Adam
 from .._base.errors import from_extra
 from .._base.settings import Settings
 from .._base.tensors import precise, unit
-from ..compact.concept_layer import learned_gradient, target
-from ..compact.own_directions import OwnDirections
 from ..inputs.packs import Pack
 from ..inputs.sources import as_embeddings
-from ..method.lda import Discriminant, Statistics, discriminant, summarise
+from ..method.lda import Statistics, discriminant, summarise
+from ..method.likeness import balanced, fit_likeness
+from ..method.own_directions import OwnDirections
 from ..method.pseudo_features import class_means
 from ..method.softmax_regression import fit_softmax, principal_problem
 
@@ -57,9 +57,12 @@ class _Linear:
     def features(self, x: Tensor) -> Tensor:
         return x
 
+    def logits(self, x: Tensor) -> Tensor:
+        return self.features(x) @ self.weight + self.bias
+
     def predict(self, x: Any) -> list[str]:
         parts = as_embeddings(x).to(self.device).split(4096)
-        return [self.classes[c] for p in parts for c in (self.features(p) @ self.weight + self.bias).argmax(1).tolist()]
+        return [self.classes[c] for part in parts for c in self.logits(part).argmax(1).tolist()]
 
 # %% ../../nbs/5_internals/5_bench/12_baselines.ipynb #1da18ecd
 class _NearestMean(_Linear):
@@ -74,21 +77,14 @@ class _Discriminant(_Linear):
         new = summarise(x, y, len(self.classes))
         self.names: Tensor = names if self.statistics is None else torch.cat([self.names, names])
         self.statistics = new if self.statistics is None else self.statistics.merged(new)
-        fitted = discriminant(self.statistics, self.names)
-        whitened, bias = self.head(fitted)
-        self.weight = fitted.unwhiten(whitened).T
-        self.bias = bias - fitted.geometry.centre @ self.weight
+        self.refit(self.statistics)
 
-    def head(self, fitted: Discriminant) -> tuple[Tensor, Tensor]:
-        "The class directions after whitening, and their bias."
-        return fitted.means, -fitted.means.square().sum(1) / 2
+    def refit(self, statistics: Statistics) -> None:
+        fitted = discriminant(statistics, self.names)
+        self.weight = fitted.unwhiten(fitted.means).T
+        self.bias = -fitted.means.square().sum(1) / 2 - fitted.geometry.centre @ self.weight
 
 # %% ../../nbs/5_internals/5_bench/12_baselines.ipynb #a1b97998
-# Tuned on a held-out part of Tiny-ImageNet's training photos.
-_START = 0.25  # the first weights, as a share of the bound's optimum
-_STEPS, _RATES = 50, (0.05, 0.4)  # for the weights and the bias, as shares of a typical weight
-
-
 class _OwnDirections(_Discriminant):
     def fit(self, x: Tensor, y: Tensor, names: Tensor) -> None:
         before = self.statistics or Statistics.none(x)
@@ -96,17 +92,11 @@ class _OwnDirections(_Discriminant):
         self.own: OwnDirections = own.changed(before, x, y, len(self.classes))
         super().fit(x, y, names)
 
-    def head(self, fitted: Discriminant) -> tuple[Tensor, Tensor]:
-        if not self.own.share:
-            return super().head(fitted)
-        goal = target(fitted, self.own)
-        beta = (_START * goal.means / goal.variances / (2 * goal.q)).contiguous()
-        bias, typical = -(beta * goal.means).sum(1) / 2, float(beta.std())
-        optimisers = [Adam([part], betas=(0.8, 0.99)) for part in (beta, bias)]
-        for step in range(_STEPS):
-            for adam, gradient, rate in zip(optimisers, learned_gradient(goal, beta, bias, goal.q), _RATES):
-                adam.step([gradient], rate * typical * (1 - step / _STEPS))
-        return beta / goal.scale @ goal.basis.T, bias
+    def refit(self, statistics: Statistics) -> None:
+        self.likeness = fit_likeness(balanced(statistics, self.names), statistics, self.own)
+
+    def logits(self, x: Tensor) -> Tensor:
+        return self.likeness(x)
 
 # %% ../../nbs/5_internals/5_bench/12_baselines.ipynb #cd6357cb
 _RIDGE_ROWS = 2000  # tuned for speed: the rows of a task on which the ridge is chosen

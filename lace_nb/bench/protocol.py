@@ -57,7 +57,8 @@ ABLATIONS: dict[str, dict[str, Any]] = {
     "power-1": {"power": 1},
 }
 VARIANTS: dict[str, dict[str, Any]] = {name: {"recipe": "paper"} | change for name, change in ABLATIONS.items()}
-VARIANTS |= {"compact": {"recipe": "compact"}, "clg-cbm": VARIANTS["no-pruning"]}
+VARIANTS |= {"compact": {"recipe": "compact"}, "clg-cbm": {"recipe": "clg-cbm"}}
+VARIANTS["paper-replay"] = {"recipe": "paper", "replay": 32}
 GROUPS = {"all": ["compact", "paper", "clg-cbm", *BASELINES], "ablations": list(ABLATIONS)}
 GROUPS["all"].remove("logistic")  # it needs an extra
 GROUPS["backbones"] = list(BACKBONES)
@@ -143,7 +144,7 @@ def _audited(method: Method, pack: Pack, truth: pd.DataFrame | None) -> dict[str
     verdict = judge(classifier, x, seen.test_files.tolist(), seen.class_names[seen.test_y].tolist(), truth)
     confidence, best = classifier.probabilities(x).max(1)
     calibration = {"calibration_error": calibration_error(confidence.cpu(), (best == y).cpu())}
-    return {name: figures[name] for name in names} | verdict.figures() | calibration
+    return {name: figures[name] for name in names} | verdict.figures() | verdict.curves() | calibration
 
 # %% ../../nbs/5_internals/5_bench/11_protocol.ipynb #3a8bf05f
 def _save(method: Method, figures: list[Any], folder: Path) -> None:

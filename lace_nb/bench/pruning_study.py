@@ -53,7 +53,9 @@ def _task(state: paper.Paper, part: Pack, seen: Pack, texts: Tensor, seed: int) 
     y, text = torch.tensor(part.train_y).long() + len(state.class_x), torch.cat([state.bottleneck.text, texts])
     mean = state.bottleneck.text_mean if len(state.class_x) else text.mean(0)
     none = torch.zeros(len(text), len(names), dtype=torch.bool)
-    concepts = Concepts(text, mean, text - mean, ~none, none, none, none, lambda rows: none[rows].float())
+    concepts = Concepts(
+        text, mean, text - mean, ~none, none, none, none, lambda rows: none[rows].float(), (text - mean).__getitem__
+    )
     return Task(x, y, names, state.statistics.merged(summarise(x, y, len(names))), concepts, seed)
 
 # %% ../../nbs/9_benchmarks/03_pruning_study.ipynb #1333d28e

@@ -32,7 +32,18 @@ from ..sample import load_photos, photo_images
 
 # %% ../../nbs/5_internals/5_bench/13_suite.ipynb #2ecf28ab
 SPLITS = PAPER_SPLITS | {"cifar-100": ["B10-Inc10"], "sample": ["B2-Inc2"]}
-METHODS = ("compact", "paper", "clg-cbm", "zero-shot", "ncm", "lda", "own-directions", "ranpac", "logistic")
+METHODS = (
+    "compact",
+    "paper",
+    "paper-replay",
+    "clg-cbm",
+    "zero-shot",
+    "ncm",
+    "lda",
+    "own-directions",
+    "ranpac",
+    "logistic",
+)
 ABLATIONS = ("attribution-only", "verification-only", "no-pseudo-features")
 _ABLATED = {("cub-200", "B100-Inc10"), ("stanford-cars", "B100-Inc10"), ("sample", "B2-Inc2")}
 SEEDS = (1993, 1, 2)

@@ -24,7 +24,7 @@ from .protocol import Records, Study, task_classes
 from ..inputs.images import open_image
 from ..inputs.packs import Pack
 from ..method.calibration import calibration_error
-from ..model.lace import Lace
+from ..model.lace import Lace, space_of
 
 # %% ../../nbs/9_benchmarks/06_upkeep_study.ipynb #0c0012c8
 def _learned(pack: Pack, tasks: list[list[int]] | None = None) -> Lace:
@@ -32,6 +32,10 @@ def _learned(pack: Pack, tasks: list[list[int]] | None = None) -> Lace:
     for classes in tasks or [[*range(len(pack.class_names))]]:
         model.learn(pack.select(classes))
     return model
+
+
+def _logits(model: Lace, images: Any) -> torch.Tensor:
+    return space_of(model).model.classifier.logits(model.embed(images)).cpu()
 
 
 def _tasks(classes: int, seed: int = 1993) -> list[list[int]]:
@@ -43,7 +47,7 @@ def calibration(packs: dict[str, Pack]) -> Records:
     "The calibration error, learned at once and in tasks."
     for (name, pack), seed in product(packs.items(), (None, 1993, 1, 2)):
         model = _learned(pack, None if seed is None else _tasks(len(pack.class_names), seed))
-        result, plain = model.evaluate(pack), model.bottleneck.logits(model.embed(pack)).softmax(1).amax(1).cpu()
+        result, plain = model.evaluate(pack), _logits(model, pack).softmax(1).amax(1)
         right = torch.tensor((result.predictions["label"] == result.predictions["predicted"]).tolist())
         p, generator = torch.tensor(result.predictions["probability"].tolist()), torch.Generator().manual_seed(0)
         luck = np.mean([calibration_error(p, p.bernoulli(generator=generator)) for _ in range(100)])
@@ -60,7 +64,7 @@ def rejection(packs: dict[str, Pack]) -> Records:
         labels, x = pack.class_names[pack.test_y], pack.test_x
         known = np.isin(labels, model.classes)
         scores = {"strangeness": model.predict_frame(x, reject=0)["strangeness"].to_numpy()}
-        scores["top logit"] = -model.bottleneck.logits(model.embed(x)).amax(1).cpu().numpy()
+        scores["top logit"] = -_logits(model, x).amax(1).numpy()
         row: dict[str, Any] = {"pack": name, "seed": seed}
         for score, values in scores.items():
             wins = mannwhitneyu(values[~known], values[known]).statistic
@@ -152,7 +156,7 @@ def refits(packs: dict[str, Pack]) -> Records:
             models["one by one, in part"] = _learned(pack, tasks)
         for way, model in models.items():
             result = model.evaluate(pack)
-            yield {"pack": name, "way": way, "accuracy": result.accuracy, "named": result.audit.named_accuracy}
+            yield {"pack": name, "way": way, "accuracy": result.accuracy, "words alone": result.audit.named_accuracy}
 
 
 STUDIES: dict[str, Study] = {

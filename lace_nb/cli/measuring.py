@@ -116,7 +116,7 @@ _TRUTH = "judge the reasons by a CSV of classes or images by phrases, or by the 
     argument("--seed", "N", "a class order for each (default: 1993)", nargs="+", dest="seeds"),
     argument("--views", "N", "add N augmented views of each training image", default=0),
     flag("--vocabulary", "use the built-in vocabulary, not the data's concepts"),
-    flag("--shuffled", "permute the concept texts, as a control"),
+    flag("--shuffled", "deal the phrases out to the classes at random, as a control"),
     argument("--out", "FILE", "a result file, as JSON lines; runs that it holds are not repeated"),
     argument("--format", None, "how to print the table", choices=["text", "csv", "markdown", "latex"], default="text"),
     flag("--json", "print JSON"),

@@ -65,7 +65,9 @@ def predict(args: Namespace) -> None:
     argument("--score", "CONCEPT=NUMBER", "set a concept's score; may be repeated", action="append", default=[]),
     options.add_plot,
     options.add_encoder,
-    flag("--details", "show the whole sum, with the bias and the logit"),
+    flag("--details", "show the whole sum, with the likeness, the bias and the logit"),
+    argument("--shows", "CONCEPT", "say that the image shows this; may be repeated", action="append", default=[]),
+    argument("--lacks", "CONCEPT", "say that it does not", action="append", default=[]),
 )
 def explain(args: Namespace) -> None:
     "Say why images get their classes."
@@ -75,6 +77,9 @@ def explain(args: Namespace) -> None:
         scores = {text: float(value) for text, value in (item.rsplit("=", 1) for item in args.score)}
     except ValueError as error:
         raise LaceError(f"write each --score as CONCEPT=NUMBER; got {args.score}") from error
+    if both := sorted(set(args.shows) & set(args.lacks)):
+        raise LaceError(f"{listing(both)} is given to both --shows and --lacks")
+    scores |= dict.fromkeys(args.shows, True) | dict.fromkeys(args.lacks, False)
     images = options.one_or_many(args.image)
     if options.is_exported(args):
         model: Any = Exported(args.model) if args.plot else _exported(args.model, args.image)
@@ -86,7 +91,7 @@ def explain(args: Namespace) -> None:
     if len(names) == 1:
         found = [model.explain(images, versus=args.versus, scores=scores)]
     elif args.versus or scores or args.plot:
-        raise LaceError(f"--versus, --score and --plot go with one image; got {len(names)}")
+        raise LaceError(f"--versus, --score, --shows, --lacks and --plot go with one image; got {len(names)}")
     else:
         found = model.explain_many(images)
     for name, why in zip(map(str, names), found):
@@ -150,7 +155,13 @@ def evaluate(args: Namespace) -> None:
     figures["calibration_error"] = result.calibration_error
     if args.json and result.read:
         print(result.read, file=sys.stderr)
-    print(json.dumps(figures, indent=1) if args.json else result.details() if args.details else result)
+    print(
+        json.dumps(figures | result.reasons.curves(), indent=1)
+        if args.json
+        else result.details()
+        if args.details
+        else result
+    )
 
 
 @model_command(

@@ -47,25 +47,25 @@ _IMAGES = 32  # of each new class
 def neighbourhood(
     lda: Discriminant,
     task: Task,
-    directions: Tensor,  # (k, d) of the concepts in play, the candidates last
-    proposed: Tensor,  # (k, C) for the classes in play, the new ones last
+    rows: Tensor,  # (k,) the concepts in play, the candidates last
+    total: int,  # the classes in play; the new ones are the last
     known: int,  # the classes that are not new
     fixed: int,  # the concepts that are not candidates
 ) -> Neighbourhood:
     "The new classes and their candidates, with the nearest old classes and the old concepts that any of these use."
-    total, device = proposed.shape[1], directions.device
+    proposed, device = task.concepts.proposed[rows, :total], rows.device
     distance = torch.cdist(lda.means[:known], lda.means[known:total])
     if known:
         distance -= distance.amin(0)  # so that every new class has its nearest rival
     rivals = distance.amin(1).argsort(stable=True)[: _RIVALS_EACH * (total - known) + _MORE_RIVALS]
     classes = torch.cat([rivals, torch.arange(known, total, device=device)])
     old = proposed[:fixed, classes].any(1).nonzero()[:, 0]
-    concepts = torch.cat([old, torch.arange(fixed, len(directions), device=device)])
-    named = text_gaussians(lda, directions[concepts], task.tuning)
+    concepts = torch.cat([old, torch.arange(fixed, len(rows), device=device)])
+    named = text_gaussians(lda, task.concepts.readers(rows[concepts]), task.tuning)
     named = replace(named, means=named.means[:, classes])
 
     members = ((task.y == c).nonzero()[:, 0] for c in range(known, total))
-    images = torch.cat([rows[:: math.ceil(len(rows) / _IMAGES)] for rows in members])
+    images = torch.cat([own[:: math.ceil(len(own) / _IMAGES)] for own in members])
     scores = torch.cat([named.means.T[: len(rivals)], lda.scores(task.x[images], named.directions)])
     y = torch.cat([torch.arange(len(rivals), device=device), task.y[images] - known + len(rivals)])
     return Neighbourhood(named, proposed[concepts][:, classes], scores, y, len(rivals), len(old))
@@ -145,9 +145,9 @@ def choose_concepts(
     settings: Settings,
 ) -> tuple[list[int], Tensor, Curve | None]:
     "The candidates that stay, every candidate's importance, and the verification curve."
-    directions, proposed = task.concepts.directions, task.concepts.proposed
+    proposed = task.concepts.proposed
     kept = [set[int]() for _ in settings.ratios or RATIOS]  # at each ratio
-    importance, curves = directions.new_zeros(len(directions) - bank), list[Curve]()
+    importance, curves = task.class_x.new_zeros(len(proposed) - bank), list[Curve]()
     new = len(task.class_x) - known
     size = math.ceil(new / math.ceil(new / _GROUP)) if new else 1
     for first in range(known, len(task.class_x), size):
@@ -156,8 +156,8 @@ def choose_concepts(
         candidates = sorted(set(offered) - set(sure))
         if not candidates:
             continue
-        rows = [*range(bank), *(bank + j for j in sure + candidates)]
-        near = neighbourhood(lda, task, directions[rows], proposed[rows, : first + size], first, bank + len(sure))
+        rows = task.y.new_tensor([*range(bank), *(bank + j for j in sure + candidates)])
+        near = neighbourhood(lda, task, rows, min(first + size, len(task.class_x)), first, bank + len(sure))
         choices, importance[candidates] = select(near, settings, task.seed)
         kept = [so_far | {candidates[j] for j in more} for so_far, more in zip(kept, choices.kept)]
         if choices.curve:

@@ -6,50 +6,60 @@
 __all__ = ['held_out_logits']
 
 # %% ../../nbs/5_internals/2_method/13_held_out.ipynb #00d34ebb
-import torch
 from torch import Tensor
 
-from .._base.tensors import mixed, unit
+from .._base.tensors import mixed
 from .._base.tuning import TUNING, Tuning
-from .own_directions import OwnDirections
 from ..method.bottleneck import Bottleneck
 from ..method.lda import Discriminant, Statistics
+from ..method.likeness import Likeness, discounts, own_metric, own_scale
+from ..method.own_directions import OwnDirections
 
 # %% ../../nbs/5_internals/2_method/13_held_out.ipynb #18fda99f
 _MOST_LEVERAGE = 0.99  # a safeguard: the leverage is below 1 but for rounding
 
 
-def _learned_parts(directions: Tensor, fitted: Bottleneck, lda: Discriminant, class_x: Tensor) -> tuple[Tensor, Tensor]:
-    "The whitened class directions less what words put into them, (C, d), and how much of its mean each holds, (C,)."
-    g = lda.geometry
-    words = mixed(fitted.weight, unit(fitted.text - fitted.text_mean))
-    whole, phrases, names = ((rows - rows.mean(0)) @ g.axes * lda.root for rows in (directions, words, class_x))
-    means = g.means / lda.root
-    sources = unit(torch.stack([means, phrases, names], dim=1))
-    gram = sources @ sources.mT + 1e-4 * torch.eye(3, device=means.device)
-    shares = torch.linalg.solve(gram, sources @ whole[..., None])
-    return whole - (shares[:, 1:] * sources[:, 1:]).sum(1), shares[:, 0, 0] / means.norm(dim=1).clamp(min=1e-6)
+def _own_gains(
+    likeness: Likeness, lda: Discriminant, own: OwnDirections, x: Tensor, y: Tensor, deviations: Tensor, tuning: Tuning
+) -> Tensor:
+    "What each row's discount owes to the row's own part in its class's directions, (n,)."
+    classes, gains = y.unique(), x.new_zeros(len(x))
+    own, size = own.only(classes), (tuning.own_damping / 2 / likeness.divisor).sqrt()
+    metric = own_metric(lda, tuning)
+    inverses = discounts(metric, own, tuning)[1]
+    for c, directions, inverse, scale in zip(classes.tolist(), own.directions, inverses, own_scale(own, tuning)):
+        rows = y == c
+        weights = deviations[rows] @ directions.T / directions.square().sum(1).clamp(min=1e-12)
+        rest = deviations[rows] - weights @ directions
+        terms = x[rows] @ likeness.own[c].T + likeness.own_offset[c]
+        without = terms - size * scale * (rest @ metric * rest).sum(1, keepdim=True) * weights @ inverse.T
+        gains[rows] = (terms.square() - without.square()).sum(1)
+    return gains
 
 
 def held_out_logits(
-    fitted: Bottleneck,
+    words: Bottleneck,
+    likeness: Likeness,
     lda: Discriminant,
     statistics: Statistics,
-    class_x: Tensor,
+    own: OwnDirections,
     x: Tensor,
     y: Tensor,
-    own: OwnDirections | None = None,
     tuning: Tuning = TUNING,
 ) -> Tensor:
     "Logits, (n, C), for training rows `x` of the classes `y`, each as if left out. No class may have just one."
-    directions = mixed(fitted.weight, fitted.layer)
-    (learned, slope), others = _learned_parts(directions, fitted, lda, class_x), statistics.counts[y] - 1
-    residual = (x - statistics.means[y]) @ lda.geometry.axes / lda.root
+    logits = x @ mixed(words.weight, words.layer).T + words.head(words.offset) + likeness(x)
+    if not likeness.linear.any():
+        return logits
+    g, others, deviations = lda.geometry, statistics.counts[y] - 1, x - statistics.means[y]
+    residual = deviations @ g.axes / lda.root
     length = residual.square().sum(1)
     leverage = (1 - lda.shrinkage) / statistics.degrees * (others + 1) / others * length
     stretch = 1 / (1 - leverage.clamp(max=_MOST_LEVERAGE))
-    if own is not None:
-        influence = own.share * (own.photos > 0) / (own.photos + tuning.own_half)  # of one photo on the fit
-        stretch = stretch + tuning.own_leverage * influence[y] * length
-    logits = x @ directions.T + fitted.head(fitted.offset) + (stretch[:, None] - 1) * residual @ learned.T
-    return logits.scatter_add(1, y[:, None], -(slope[y] * stretch * length / others)[:, None])
+
+    slope = lda.rho / likeness.divisor.expand(len(g.means))
+    logits += (stretch[:, None] - 1) * (residual @ (g.means / lda.root).T) * slope
+    gains = slope[y] * stretch * length / others
+    if own.share:
+        gains += _own_gains(likeness, lda, own, x, y, deviations, tuning)
+    return logits.scatter_add(1, y[:, None], -gains[:, None])

@@ -37,7 +37,7 @@ def tempered(logits: Tensor, temperature: float, power: float) -> Tensor:
 # %% ../../nbs/2_beyond/09_confidence.ipynb #250c3dd0
 TEMPERATURES, POWERS = [2 ** (-step / 10) for step in range(-30, 41)], (1.0, 0.9, 0.8, 0.7)  # the saved table's grid
 _SURPRISE = 0.001  # a safeguard: the least probability in the loss, so that one wrong label cannot decide
-_ENOUGH_LOGITS = 2**21  # tuned for speed
+_ENOUGH_LOGITS = 2**18  # tuned for speed
 
 
 def top_losses(logits: Tensor, y: Tensor) -> Tensor:

@@ -9,6 +9,7 @@ __all__ = ['Classifier', 'fit_novelty']
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import torch
 from torch import Tensor
 
 from .._base.tensors import mixed
@@ -16,11 +17,15 @@ from .._base.tuning import Tuning
 from .bottleneck import Bottleneck
 from .calibration import Distances, Novelty, interpolated, tempered
 from .evidence import Evidence
-from .head import Head
+from .head import TIE, Head
 from .lda import Statistics
+from .likeness import Likeness
 from .looks import Mixture, pooled
 
 # %% ../../nbs/2_beyond/11_classifier.ipynb #30ef8704
+_LEAST_SCORE = 0.1  # a safeguard: true is always above the average photo, and false below it
+
+
 @dataclass(frozen=True)
 class Classifier:
     "All that it takes to decide, to explain and to reject. There are C classes, L looks and k concepts."
@@ -28,6 +33,7 @@ class Classifier:
     classes: list[str]
     concepts: list[str]
     bottleneck: Bottleneck  # with a column for each look
+    likeness: Likeness | None  # what is added to its logits; None if its scores were trained in place of one
     owners: Tensor  # (L,) each look's class
     shares: Tensor  # (L,) each look's share of its class's photos
     prototypes: Tensor  # (L, d) each look's mean embedding
@@ -40,13 +46,37 @@ class Classifier:
 
     @cached_property
     def folded(self) -> tuple[Tensor, Tensor]:
-        "Each look's logit as one linear function of the embedding: its direction, (L, d), and its offset, (L,)."
-        return _folded(self.bottleneck)
+        "The linear part of each look's logit: its direction, (L, d), and its offset, (L,)."
+        return _folded(self.bottleneck, self.likeness)
+
+    @cached_property
+    def folded_words(self) -> tuple[Tensor, Tensor]:
+        "The same for the bottleneck alone."
+        return _folded(self.bottleneck, None)
+
+    def look_words(self, x: Tensor) -> Tensor:
+        "The bottleneck's part of the looks' logits, (n, L), for embeddings, (n, d)."
+        directions, offsets = self.folded_words
+        return x @ directions.T + offsets
+
+    def look_likeness(self, x: Tensor) -> Tensor:
+        "The likeness's part, (n, L)."
+        return self.likeness(x) if self.likeness else 0 * x[:, :1] * self.shares
 
     def look_logits(self, x: Tensor) -> Tensor:
-        "The looks' logits, (n, L), for embeddings, (n, d)."
-        directions, offsets = self.folded
-        return x @ directions.T + offsets
+        "The looks' logits, (n, L)."
+        return self.look_words(x) + self.look_likeness(x)
+
+    @property
+    def word_weight(self) -> float:
+        "What the bottleneck's logits count for beside the likeness. Alone they count 1."
+        return float(self.likeness.word_weight) if self.likeness else 1.0
+
+    def by_words(self, x: Tensor) -> Tensor:
+        "The class that the bottleneck alone chooses for each embedding, (n,), or −1 on a tie."
+        logits = self.pool(self.look_words(x) / self.word_weight)
+        best, classes = logits.max(1)
+        return classes.masked_fill((logits > best[:, None] - TIE).sum(1) > 1, -1)
 
     def pool(self, look_logits: Tensor) -> Tensor:
         "The classes' logits, (n, C), for the looks'."
@@ -78,6 +108,15 @@ class Classifier:
         return bool(self.knots.numel() or self.novelty.distance_scale)
 
     @cached_property
+    def ordinary(self) -> Tensor:
+        "Each concept's mean score, (2, k): over the looks that it does not speak for, and over those that it does."
+        words = self.bottleneck
+        groups = torch.stack([(words.weight <= 0).to(words.weight), words.weight.clamp(min=0)])
+        means = groups @ self.prototypes / groups.sum(2, keepdim=True).clamp(min=1e-12)
+        without, within = (means * words.layer).sum(2) + words.offset * groups.any(2)
+        return torch.stack([without.clamp(max=-_LEAST_SCORE), within.clamp(min=_LEAST_SCORE)])
+
+    @cached_property
     def head(self) -> Head:
         "The part that explanations read, in plain lists, so that an exported model can explain without torch."
         columns = self.bottleneck.weight.T.cpu().numpy()
@@ -91,6 +130,9 @@ class Classifier:
             sharpness=1 / self.temperature,
             power=self.power,
             knows_strangers=self.knows_strangers,
+            word_bias=self.bottleneck.bias.tolist() if self.likeness else None,
+            word_weight=self.word_weight,
+            ordinary=self.ordinary.T.tolist(),
         )
 
     @cached_property
@@ -106,17 +148,20 @@ class Classifier:
         return Mixture(**vars(averaged), look_weight=looks.weight, look_bias=look_bias, look_class=self.owners)
 
 
-def _folded(bottleneck: Bottleneck) -> tuple[Tensor, Tensor]:
-    return mixed(bottleneck.weight, bottleneck.layer), bottleneck.head(bottleneck.offset)
+def _folded(bottleneck: Bottleneck, likeness: Likeness | None) -> tuple[Tensor, Tensor]:
+    directions, offsets = mixed(bottleneck.weight, bottleneck.layer), bottleneck.head(bottleneck.offset)
+    return (directions + likeness.linear, offsets + likeness.offset) if likeness else (directions, offsets)
 
 # %% ../../nbs/2_beyond/11_classifier.ipynb #e5a24096
 _LEAST_RISE = 0.1  # a safeguard: as a share of the median look's
 _LEAST_REAL = 0.3  # a safeguard: the share of a look's rise that is never put down to noise
 
 
-def fit_novelty(bottleneck: Bottleneck, photos: Statistics, distances: Distances, tuning: Tuning) -> Novelty:
+def fit_novelty(
+    bottleneck: Bottleneck, likeness: Likeness | None, photos: Statistics, distances: Distances, tuning: Tuning
+) -> Novelty:
     "The scale for a bottleneck whose looks have the statistics `photos`."
-    directions, offsets = _folded(bottleneck)
+    directions, offsets = _folded(bottleneck, likeness)
     base, apart = directions @ photos.centre + offsets, photos.means - photos.centre
     noise = photos.covariance.trace() / photos.counts  # the squared error of each mean
     slack = tuning.small_looks * (noise - noise @ photos.counts / photos.counts.sum()).clamp(min=0)

@@ -23,6 +23,7 @@ from .._base.tuning import TUNING, Tuning
 from ..cv import Curve
 from .bottleneck import Bottleneck
 from .lda import Statistics
+from .likeness import Likeness
 
 # %% ../../nbs/2_beyond/12_recipes.ipynb #3d38132a
 @dataclass(frozen=True)
@@ -31,18 +32,19 @@ class Concepts:
 
     text: Tensor  # (k, d) their text embeddings
     text_mean: Tensor  # (d,) the mean of the first task's
-    directions: Tensor  # (k, d) where each score starts: the centred text embedding, or what was taught
+    directions: Tensor  # (k, d) the centred text embedding, or what was taught
     proposed: Tensor  # (k, C) true where a class may use a concept
     banned: Tensor  # (k, C) true where a person has said that it may not
     erased: Tensor  # (k, C) true for those bans that also erase what the concept stands for
     shown: Tensor  # (k, C) true where some of a class's photos are known to show a concept that it may use
     evidence: Callable[[Tensor], Tensor]  # for m indices, (m, C): that of each class's mean photo, or ∞ where `shown`
+    readers: Callable[[Tensor], Tensor]  # for m indices, (m, d): the directions of that evidence, with all lessons
 
     def only(self, rows: Tensor) -> "Concepts":
         "Just the concepts with these indices."
         masks = self.proposed[rows], self.banned[rows], self.erased[rows], self.shown[rows]
         texts = self.text[rows], self.text_mean, self.directions[rows]
-        return Concepts(*texts, *masks, lambda some: self.evidence(rows[some]))
+        return Concepts(*texts, *masks, lambda some: self.evidence(rows[some]), lambda some: self.readers(rows[some]))
 
 # %% ../../nbs/2_beyond/12_recipes.ipynb #85f04d53
 @dataclass(frozen=True)
@@ -90,6 +92,11 @@ class Recipe(ABC):
     def empty(cls, like: Tensor) -> Self:
         "Before the first task, with the width and device of the rows `like`. Override it if you add fields."
         return cls(*nothing_learned(like))
+
+    @property
+    def declared(self) -> Likeness | None:
+        "The likeness that is added to the bottleneck's logits. Without one, its scores count as trained."
+        return None
 
     @abstractmethod
     def learn(self, task: Task, settings: Settings) -> "Outcome":

@@ -1,5 +1,1 @@
 """`Lace`, with its state, saving, edits and views."""
-
-from .._moved import forward
-
-__getattr__ = forward(__name__)

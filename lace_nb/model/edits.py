@@ -19,6 +19,7 @@ from ..concepts import Phrases
 from ..inputs.candidates import content_words, wording_fault
 from ..inputs.labels import tidy
 from ..method.tasks import Revision
+from .redesign import recalibrated, redesigned
 from .state import Edit, Look, Model, detectors, in_play, masks, with_state
 
 # %% ../../nbs/5_internals/4_model/04_edits.ipynb #a8f5d907
@@ -51,7 +52,9 @@ def revised(
         warn(state.limits[edit.action])
 
     new = with_state(replace(new, ledger=new.ledger.only([look.tag for look in new.looks])), state)
-    edit = replace(edit, added=added, effects=effects(old, new, stay))
+    if redesigned(old, new):
+        new = recalibrated(new)
+    edit = replace(edit, added=added, effects=effects(old, new, stay), redesigned=redesigned(old, new))
     warn_of_harm(edit)
     return replace(new, edits=[*new.edits, edit])
 
@@ -138,7 +141,8 @@ NOTED, LARGE = 1.0, 10.0
 def look_accuracies(model: Model) -> Tensor:
     "The share of each look's photos that would get its class."
     photos, classifier = model.learned.statistics, model.classifier
-    (directions, _), logits = classifier.folded, classifier.look_logits(photos.means)
+    directions, offsets = classifier.folded
+    logits = photos.means @ directions.T + offsets
     same = classifier.owners[:, None] == classifier.owners
     own, best = logits.masked_fill(~same, -torch.inf).max(1)
     rival, rivals = logits.masked_fill(same, -torch.inf).topk(min(_RIVALS, len(logits)))

@@ -152,7 +152,8 @@ class EmbeddingSpace:
             best = best_patches(classifier.evidence.local, local, classifier.tuning)[1][0]
             places = Places(kept.places[best.cpu()].numpy(), kept.side, kept.cropped)
         scores, strangeness = classifier.bottleneck.scores(x), float(classifier.strangeness(x))
-        return Measures(scores[0].cpu().numpy(), evidence[0].cpu().numpy(), strangeness, places)
+        likeness = classifier.look_likeness(x)[0].cpu().numpy()
+        return Measures(scores[0].cpu().numpy(), evidence[0].cpu().numpy(), strangeness, likeness, places)
 
     def measured_in(self, gallery: Gallery, row: int) -> Measures:
         "The same for one of a gallery's images. If it is a photo whose patches are not at hand, they are fetched."

@@ -9,7 +9,9 @@ __all__ = ['TRUE', 'FALSE', 'Verdict', 'judge', 'Evaluation', 'outcomes', 'of_kn
 # %% ../../nbs/5_internals/4_model/10_evaluation.ipynb #bb2b4fe3
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from statistics import fmean
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,9 +25,10 @@ from ..inputs.candidates import content_words
 from ..inputs.embedding import Embedded
 from ..inputs.labels import match_names
 from ..inputs.sources import Source, understood
-from ..method.audit import Audit, audit, stated
+from ..method.audit import Audit, audit, listed, stated
 from ..method.calibration import calibration_error
 from ..method.classifier import Classifier
+from ..method.interventions import concept_aurocs, intervention_curve
 from .ledger import digests_of
 from .state import Model, holders, weighed
 
@@ -41,10 +44,34 @@ class Verdict:
     judged: float | None = None  # the share of those that the table covers
     true: float | None = None  # of those that it covers
     false: float | None = None
+    auroc: dict[str, float] = field(default_factory=dict)  # of each concept's score, for the table's word on it
+    interventions: dict[int, float] = field(default_factory=dict)  # the accuracy when told so much of the truth
 
     def figures(self) -> dict[str, float]:
         "The figures that were measured, by name."
-        return {f"{name}_reasons": value for name, value in vars(self).items() if value is not None}
+        shares = {name: getattr(self, name) for name in ("stated", "judged", "true", "false")}
+        found = {f"{name}_reasons": value for name, value in shares.items() if value is not None}
+        if self.auroc:
+            found["concept_auroc"] = fmean(self.auroc.values())
+        if self.interventions:
+            found["told_accuracy"] = self.interventions[100]
+        return found
+
+    def curves(self) -> dict[str, dict[Any, float]]:
+        "Each concept's AUROC and the intervention curve, if there was a table."
+        return {"auroc": self.auroc, "interventions": self.interventions} if self.interventions else {}
+
+
+def _shares(truth: pd.DataFrame, concepts: list[str], paths: Sequence[object], labels: Sequence[str]) -> Tensor:
+    "What the table says of each image and concept, (n, k), or NaN."
+    rows = rows_for(truth, paths, labels)
+    if all(row is None for row in rows):
+        raise LaceError(f"the table's rows, {listing(truth.index, most=3)}, name none of these images or their classes")
+    column = {content_words(phrase): j for j, phrase in enumerate(truth.columns)}
+    exact = {phrase: j for j, phrase in enumerate(truth.columns)}
+    columns = [exact.get(concept, column.get(content_words(concept), -1)) for concept in concepts]
+    padded = np.pad(truth.to_numpy(), (0, 1), constant_values=np.nan)  # so that −1 finds "unknown"
+    return torch.tensor(padded[:, columns][[-1 if row is None else row for row in rows]])
 
 
 def judge(
@@ -55,28 +82,31 @@ def judge(
     truth: pd.DataFrame | None,
     patches: Sequence[bytes] = (),  # packed, for every row or for none
 ) -> Verdict:
-    "The verdict on the reasons that `classifier` states for the embeddings `x`."
+    "The verdict on the reasons that `classifier` states for the embeddings `x`, and on its scores."
     parts = []
     for where, part in pieces(x, 4096):
         evidence = weighed(classifier.evidence, part, dict(enumerate(patches[where])), classifier.tuning)
         parts.append(stated(classifier, part, evidence).cpu())
-    reasons = torch.cat(parts).numpy()
-    image, place = np.nonzero(reasons >= 0)
+    reasons = torch.cat(parts)
+    count = int((reasons >= 0).sum())
+    verdict = Verdict(count / len(x))
     if truth is None:
-        return Verdict(len(image) / len(x))
-    rows = rows_for(truth, paths, labels)
-    if all(row is None for row in rows):
-        raise LaceError(f"the table's rows, {listing(truth.index, most=3)}, name none of these images or their classes")
-    column = {content_words(phrase): j for j, phrase in enumerate(truth.columns)}
-    exact = {phrase: j for j, phrase in enumerate(truth.columns)}
-    columns = np.array([exact.get(concept, column.get(content_words(concept), -1)) for concept in classifier.concepts])
-    padded = np.pad(truth.to_numpy(), (0, 1), constant_values=np.nan)  # so that −1 finds "unknown"
-    shares = padded[np.array([-1 if row is None else row for row in rows])[image], columns[reasons[image, place]]]
-    if not len(shares := shares[~np.isnan(shares)]):
+        return verdict
+
+    shares = _shares(truth, classifier.concepts, paths, labels)
+    shown, absent = shares >= TRUE, shares < FALSE
+    if (shown | absent).any():
+        y = torch.tensor([classifier.classes.index(label) for label in labels])
+        areas = concept_aurocs(classifier.bottleneck.scores(x).cpu(), shown, absent).tolist()
+        auroc = {concept: area for concept, area in zip(classifier.concepts, areas) if not np.isnan(area)}
+        verdict = replace(verdict, auroc=auroc, interventions=intervention_curve(classifier, x, y, shown, absent))
+
+    votes = shares.gather(1, reasons.clamp(min=0))[reasons >= 0]
+    if not len(votes := votes[~votes.isnan()]):
         warn("the table covers none of the stated reasons; its columns must be the model's phrases")
-        return Verdict(len(image) / len(x), 0.0)
-    true, false = (100 * float(votes.mean()) for votes in (shares >= TRUE, shares < FALSE))
-    return Verdict(len(image) / len(x), 100 * len(shares) / len(image), true, false)
+        return replace(verdict, judged=0.0)
+    true, false = (100 * int(said.sum()) / len(votes) for said in (votes >= TRUE, votes < FALSE))
+    return replace(verdict, judged=100 * len(votes) / count, true=true, false=false)
 
 # %% ../../nbs/5_internals/4_model/10_evaluation.ipynb #edf928aa
 @dataclass(frozen=True, eq=False, repr=False)
@@ -120,13 +150,16 @@ class Evaluation:
     def details(self) -> str:
         "The summary, followed by the audit figures, the calibration error and the verdict on the reasons."
         figures = self.audit.figures() | {"calibration_error": self.calibration_error} | self.reasons.figures()
-        return "\n".join(
-            [repr(self), "", *(f"{name.replace('_', ' '):<22}{value:7.4g}" for name, value in figures.items())]
-        )
+        lines = [repr(self), "", listed(figures)]
+        if auroc := self.reasons.auroc:
+            lines += ["", "AUROC of each concept's score:"]
+            lines += [f"{auroc[concept]:7.1f}  {concept}" for concept in sorted(auroc, key=auroc.__getitem__)]
+        return "\n".join(lines)
 
     def __repr__(self) -> str:
         total, wrong = len(self.predictions), self.mistakes
         lines = [self.read, f"{total - len(wrong)} of {total} images right ({self.accuracy:.1f}%)"]
+        lines.append(f"By the words alone, {self.audit.named_accuracy:.1f}%.")
         if self.learned:
             lines.append(f"{self.learned} of them were learned, so new images will do worse.")
         if len(wrong):
@@ -136,6 +169,11 @@ class Evaluation:
             lines += [f"  {path}: {c}, taken for {other} ({p:.0%})" for path, c, other, p in wrong.head(5).to_numpy()]
         if (verdict := self.reasons).true is not None:
             lines.append(f"By the table, {verdict.true:.0f}% of the reasons are true and {verdict.false:.0f}% false.")
+        if verdict.auroc:
+            lines.append(f"Its concepts' scores have a mean AUROC of {verdict.figures()['concept_auroc']:.1f}.")
+        if verdict.interventions:
+            steps = ", ".join(f"{share}%: {right:.1f}" for share, right in verdict.interventions.items())
+            lines.append(f"Accuracy when told the truth about some of the concepts, {steps}.")
         return "\n".join(filter(None, lines))
 
 

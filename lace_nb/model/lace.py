@@ -109,7 +109,7 @@ class Lace:
 
     @property
     def bottleneck(self) -> Bottleneck:
-        "The concept layer and the head, as tensors."
+        "The concept layer and the head, as tensors. In the compact recipe they are the words, without the likeness."
         return self._model.classifier.by_class
 
     def __repr__(self) -> str:
@@ -172,7 +172,8 @@ class Lace:
         image: Any,
         *,
         versus: str | None = None,  # explain the margin over this class
-        scores: Mapping[str, float] | None = None,  # concept scores to use in place of the image's own
+        scores: Mapping[str, float]
+        | None = None,  # concepts that it does or does not show, or scores in place of its own
         picture: ImageLike | None = None,  # what to show, if `image` is an embedding
         maps: bool = False,  # locate its main reasons in `picture`? A photo always gets maps
     ) -> Explanation:

@@ -22,7 +22,8 @@ from ..method.lda import Statistics, summarise
 from ..method.tasks import Outcome, Recipe, Task
 from .history import Record, TaskReport, counting_kept, records
 from .ledger import CAPACITY, Digests
-from .self_check import checked
+from .redesign import recalibrated, redesigned
+from .self_check import Checked, checked
 from .state import RECIPES, Look, Model, fit_evidence, in_play, weighed, with_state
 from ..vocabulary import SOURCE, EmbedKind, shipped_lists, suited
 
@@ -65,9 +66,11 @@ def learn_task(before: Model, photos: Photos, phrases: Phrases, embed: EmbedKind
     distances = before.distances.including(photos.x, y, statistics.means, statistics.counts)
     model = with_state(replace(model, concepts=bank, distances=distances), outcome.state, joining[outcome.kept])
 
-    model, doubtful, alike = checked(model, outcome.held_out, photos.x, y, len(before.classes))
-    report = _report(before, model, photos, records(candidates, outcome, phrases.source), outcome, doubtful, alike)
-    return replace(_entered(model, y.tolist(), photos.digests), history=[*before.history, report])
+    if redesigned(before, model):
+        model = recalibrated(model)
+    found = checked(model, outcome.held_out, photos.x, y, len(before.classes))
+    report = _report(before, photos, records(candidates, outcome, phrases.source), outcome, found)
+    return replace(_entered(found.model, y.tolist(), photos.digests), history=[*before.history, report])
 
 # %% ../../nbs/5_internals/4_model/15_learning.ipynb #02734a95
 MAX_CLASSES = 5000  # a limit, for looks too: the recipes hold a few matrices of this size squared
@@ -133,9 +136,10 @@ def with_candidates(
     )
     offers = [[*phrases.by_class.get(label, []), *pool] for label, pool in zip(looks.labels, shared)]
     offered = list(dict.fromkeys(text for own in offers for text in own))
-    texts = list(dict.fromkeys([*offered, *model.concepts]))
-    text, row = embed(texts, "concept"), {text: j for j, text in enumerate(texts)}
-    evidence = fit_evidence(model, texts, text, torch.cat([recipe.bottleneck.text, text[: len(offered)]]), statistics)
+    row = {text: j for j, text in enumerate(offered)}
+    text = embed(offered, "concept")
+    others = torch.cat([recipe.bottleneck.text, text])
+    evidence = fit_evidence(model, offered, text, others, statistics)
     samples = [list[int]() for _ in model.looks]
     for photo in photos.patches:
         samples[y[photo]].append(photo)
@@ -150,6 +154,9 @@ def with_candidates(
     looks = replace(looks, shared=shared, evidence=merits if recipe.uses_evidence else None)
     cap = model.settings.candidates_per_class
     candidates = choose(phrases, looks, bank, lambda some: text[[row[t] for t in some]], cap, set(model.bans), tuning)
+    if twins := sorted({twin for chosen in candidates.by_look for twin in chosen} - set(row)):  # reused from the bank
+        row |= {twin: j for j, twin in enumerate(twins, len(row))}
+        evidence = fit_evidence(model, [*row], embed([*row], "concept"), others, statistics)
     opened = []
     for look, chosen in enumerate(candidates.by_look, known):
         shares = (in_photos(look, chosen) > 0).float().mean(0).tolist() if samples[look] else []
@@ -207,15 +214,8 @@ def heaviest(model: Model) -> dict[str, dict[str, float]]:
     return {c: before[c] if c in before and same(before[c], new) else new for c, new in found.items()}
 
 
-def _report(
-    before: Model,
-    model: Model,
-    photos: Photos,
-    fates: list[Record],
-    outcome: Outcome,
-    doubtful: dict[int, tuple[str, str]],
-    alike: dict[str, str],
-) -> TaskReport:
+def _report(before: Model, photos: Photos, fates: list[Record], outcome: Outcome, found: Checked) -> TaskReport:
+    model = found.model
     classes, looks = sorted(set(photos.labels)), Counter(model.labels)
     return TaskReport(
         number=len(before.history) + 1,
@@ -228,9 +228,12 @@ def _report(
         reasons=heaviest(model),
         looks={label: looks[label] for label in classes if looks[label] > 1},
         repeats=photos.repeats,
-        alike=alike,
+        alike=found.alike,
         added_to=[label for label in classes if label in before.classes],
-        doubtful={photos.names[row]: pair for row, pair in doubtful.items()},
+        doubtful={photos.names[row]: pair for row, pair in found.doubtful.items()},
+        accuracy=found.accuracy,
+        words_accuracy=found.words_accuracy,
+        redesigned=redesigned(before, model),
         moved=dict(photos.moved),
         read=photos.read,
     )

@@ -11,6 +11,10 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from .._base.tensors import flatten
+from ..method.likeness import Likeness
+from ..method.own_directions import OwnDirections
+
 # %% ../../nbs/5_internals/4_model/23_migration.ipynb #2a94d5f1
 def _from_1(manifest: dict[str, Any], tensors: dict[str, Tensor]) -> tuple[dict[str, Any], dict[str, Tensor]]:
     looks = [{"label": label, "concepts": manifest["proposals"][label]} for label in manifest["classes"]]
@@ -26,7 +30,7 @@ def _from_1(manifest: dict[str, Any], tensors: dict[str, Tensor]) -> tuple[dict[
 # %% ../../nbs/5_internals/4_model/23_migration.ipynb #b92e5ada
 _TUNING_OF_2 = {"neighbours": 7, "neighbour_share": 0.5, "threshold": 0.8, "vividness": 0.3}
 _TUNING_OF_2 |= {"share_noise": 0.05, "untaught_slope": 0.05, "temperature_prior": 0.25, "power_prior": 5.0}
-_TUNING_OF_2 |= {"distance": 0.025, "far_distance": 0.3, "patch_share": 0, "small_looks": 0, "anchor": 0.1}
+_TUNING_OF_2 |= {"distance": 0.025, "far_distance": 0.3, "patch_share": 0, "small_looks": 0}
 
 
 def _bans(edits: list[dict[str, Any]], label: str | None) -> dict[str, bool]:
@@ -73,6 +77,17 @@ def _tensors_from_2(manifest: dict[str, Any], old: dict[str, Tensor]) -> dict[st
     old["lessons.marks"] = torch.zeros(len(manifest["lessons"]), width + 1)
     return old | {f"state.{name}": value for name, value in state.items()}
 
+# %% ../../nbs/5_internals/4_model/23_migration.ipynb #5ceeb3bc
+_OF_TRAINED_SCORES = "rival_exponent least_q anchor loyalty own_share own_half own_blur own_leverage".split()
+
+
+def _from_3(manifest: dict[str, Any], tensors: dict[str, Tensor]) -> tuple[dict[str, Any], dict[str, Tensor]]:
+    tuning = {name: value for name, value in manifest["tuning"].items() if name not in _OF_TRAINED_SCORES}
+    looks = tensors["state.class_x"]
+    if manifest["settings"]["recipe"] == "compact":
+        return manifest | {"tuning": tuning}, tensors | flatten(Likeness.none(looks[:0]), "state.likeness")
+    return manifest | {"tuning": tuning}, flatten(OwnDirections.none(looks), "state.own") | tensors
+
 
 def migrated(manifest: dict[str, Any], tensors: dict[str, Tensor]) -> tuple[dict[str, Any], dict[str, Tensor]]:
     "Both in the current format, but for the fitted parts of the classifier. `format` stays as it was."
@@ -80,4 +95,6 @@ def migrated(manifest: dict[str, Any], tensors: dict[str, Tensor]) -> tuple[dict
         manifest, tensors = _from_1(manifest, tensors)
     if manifest["format"] < 3:
         manifest, tensors = _manifest_from_2(manifest), _tensors_from_2(manifest, tensors)
+    if manifest["format"] < 4:
+        manifest, tensors = _from_3(manifest, tensors)
     return manifest, tensors

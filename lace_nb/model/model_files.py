@@ -29,7 +29,7 @@ from .migration import migrated
 from .state import RECIPES, Edit, Lesson, Look, Model, assembled, with_state
 
 # %% ../../nbs/5_internals/4_model/20_model_files.ipynb #43a8f6e0
-MODEL_FORMAT = 3
+MODEL_FORMAT = 4
 Manifest: TypeAlias = dict[str, Any]
 
 

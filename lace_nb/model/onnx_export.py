@@ -29,7 +29,7 @@ from ..method.head import EXPORT_FORMAT
 from .embedding_space import EmbeddingSpace
 
 # %% ../../nbs/5_internals/4_model/24_onnx_export.ipynb #4bc94c24
-OUTPUTS = "probabilities", "scores", "evidence", "strangeness"
+OUTPUTS = "probabilities", "scores", "evidence", "strangeness", "likeness"
 PLACES = "places"  # each concept's best patches, if the tower has patches
 
 
@@ -39,16 +39,23 @@ class _Decider(nn.Module):
     def __init__(self, classifier: Classifier) -> None:
         super().__init__()
         self.classifier: Classifier = map_tensors(Tensor.cpu, classifier)
-        self.folded = self.classifier.folded  # worked out now, since a trace cannot
+        self.folded = self.classifier.folded_words  # worked out now, since a trace cannot
 
     def forward(self, tokens: Tensor) -> tuple[Tensor, ...]:
         tokens, c = unit(tokens), self.classifier
         if tokens.ndim == 2:
-            return c.probabilities(tokens), c.bottleneck.scores(tokens), c.evidence(tokens), c.strangeness(tokens)
+            return (
+                c.probabilities(tokens),
+                c.bottleneck.scores(tokens),
+                c.evidence(tokens),
+                c.strangeness(tokens),
+                c.look_likeness(tokens),
+            )
         x, (patches, places) = tokens[:, 0], subject(tokens)
         best = best_patches(c.evidence.local, patches, c.tuning)[1]
         where = places.gather(1, best.flatten(1)).reshape(best.shape)
-        return c.probabilities(x), c.bottleneck.scores(x), c.evidence(x, patches, c.tuning), c.strangeness(x), where
+        evidence = c.evidence(x, patches, c.tuning)
+        return c.probabilities(x), c.bottleneck.scores(x), evidence, c.strangeness(x), c.look_likeness(x), where
 
 
 class _Whole(nn.Module):
@@ -86,7 +93,6 @@ def export(space: EmbeddingSpace, file: Path, int8: bool) -> None:
     least = getattr(encoder, "least_pixels", None)
     about = {"format": EXPORT_FORMAT, "framing": asdict(framing), "least_pixels": least}
     graph.metadata_props.add(key="lace", value=json.dumps(about | vars(classifier.head)))
-    if side:  # the places stay a value inside the graph, since programs unpack exactly four outputs
-        del graph.graph.output[-1]
+    if side:
         graph.metadata_props.add(key="lace_grid", value=str(side))
     write_file(file, graph.SerializeToString())

@@ -70,7 +70,7 @@ class Profile:
         for i, look in enumerate(self.looks or [self], 1):
             lines += [f"look {i}, {look.share:.0%} of its photos"] * bool(self.looks)
             for text in list(look.weights)[:7]:
-                lines.append(f"{look.weights[text]:+8.2f}{look.typical[text]:+9.2f}  {look._marked(text)}")
+                lines.append(f"{look.weights[text]:+8.3f}{look.typical[text]:+9.2f}  {look._marked(text)}")
         return "\n".join(lines)
 
     def _repr_html_(self) -> str:

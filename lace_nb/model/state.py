@@ -10,7 +10,7 @@ __all__ = ['RECIPES', 'OUTWEIGHING', 'Edit', 'Look', 'Lesson', 'Model', 'holders
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 
 import torch
 from torch import Tensor
@@ -18,7 +18,7 @@ from torch import Tensor
 from .._base.errors import LaceError, listing
 from .._base.settings import Settings
 from .._base.streams import Rows
-from .._base.tensors import flatten, map_tensors
+from .._base.tensors import flatten, map_tensors, unit
 from .._base.tuning import TUNING, Tuning
 from ..compact.recipe import Compact
 from ..inputs.candidates import content_words
@@ -26,15 +26,16 @@ from ..inputs.labels import find_name
 from ..inputs.patches import unpacked
 from ..method.calibration import Calibration, Distances, Novelty, best_tempering, strangeness_knots
 from ..method.classifier import Classifier, fit_novelty
-from ..method.evidence import Detectors, Evidence, Examples, patch_detectors, taught, text_detectors
+from ..method.clg_cbm import ClgCbm
+from ..method.evidence import Detectors, Evidence, Examples, patch_detectors, score_spread, taught, text_detectors
 from ..method.lda import Statistics
 from ..method.paper_recipe import Paper
 from ..method.tasks import Concepts, Recipe
-from .history import TaskReport
+from .history import REDESIGNED, TaskReport
 from .ledger import Digests, Ledger
 
 # %% ../../nbs/5_internals/4_model/02_state.ipynb #a86660ab
-RECIPES: dict[str, type[Recipe]] = {"compact": Compact, "paper": Paper}
+RECIPES: dict[str, type[Recipe]] = {"compact": Compact, "paper": Paper, "clg-cbm": ClgCbm}
 
 # %% ../../nbs/5_internals/4_model/02_state.ipynb #4f565b0f
 @dataclass(frozen=True)
@@ -51,6 +52,7 @@ class Edit:
     effects: dict[str, float] = field(default_factory=dict, compare=False)  # estimated, in points of accuracy
     gained: list[str] = field(default_factory=list, compare=False)  # the classes that a lesson gave its phrase to
     lost: list[str] = field(default_factory=list, compare=False)  # and those that it took it from
+    redesigned: bool = field(default=False, compare=False)  # did its refit give an older model words and a likeness?
 
     def __str__(self) -> str:
         whom, what = "all classes" if self.label is None else repr(self.label), repr(self.concept)
@@ -65,7 +67,8 @@ class Edit:
             "calibrate": f"calibrated on {self.detail}",
         }
         users = f"; gained by {listing(self.gained) or 'no class'}, lost by {listing(self.lost) or 'none'}"
-        return f"After task {self.after_task}: {said[self.action]}{users if self.action == 'teach' else ''}"
+        line = f"After task {self.after_task}: {said[self.action]}{users if self.action == 'teach' else ''}"
+        return f"{line}\n{REDESIGNED}" if self.redesigned else line
 
 # %% ../../nbs/5_internals/4_model/02_state.ipynb #20433917
 @dataclass(frozen=True)
@@ -206,9 +209,24 @@ def _owners_and_shares(model: Model, photos: Statistics) -> tuple[Tensor, Tensor
     return owners, photos.counts / totals[owners]
 
 
+def _joined(model: Model, phrases: Sequence[str], text: Tensor, others: Tensor) -> Detectors:
+    "A patch's evidence for `phrases`. One in the bank keeps the direction that it joined with."
+    here, there = _in_bank(model, phrases)
+    new = sorted(set(range(len(text))) - set(here))
+    local = Detectors(torch.empty_like(text), text.new_full([len(text)], -model.tuning.patch_threshold))
+    local.directions[new] = patch_detectors(text[new], others, model.tuning).directions
+    if here:
+        local.directions[here] = model.classifier.evidence.local.directions[there]
+    return local
+
+
+_SETTLED = 2000  # tuned for speed: in a bank of more concepts, a phrase's neighbours are not looked for again
+
+
 def detectors(model: Model, phrases: Sequence[str], text: Tensor, others: Tensor, photos: Statistics) -> Detectors:
     "An embedding's evidence for `phrases`, whose own embeddings are `text`, beside the embeddings `others`."
-    untaught = text_detectors(text, others, photos, model.tuning)
+    known = unit(_joined(model, phrases, text, others).directions) if len(model.concepts) > _SETTLED else None
+    untaught = text_detectors(text, others, photos, model.tuning, known)
     for j, lesson in _lessons(model, phrases).items():
         if not lesson.has_both_sides(1):
             untaught.offsets[j] -= lesson.bar
@@ -226,11 +244,8 @@ OUTWEIGHING = 3  # a convention: the photos on each side from which a lesson out
 
 
 def fit_evidence(model: Model, phrases: Sequence[str], text: Tensor, others: Tensor, photos: Statistics) -> Evidence:
-    "All the evidence for `phrases`. On patches, one in the bank keeps the direction that it joined with."
-    local, lessons = patch_detectors(text, others, model.tuning), _lessons(model, phrases)
-    here, there = _in_bank(model, phrases)
-    if here:
-        local.directions[here] = model.classifier.evidence.local.directions[there]
+    "All the evidence for `phrases`."
+    local, lessons = _joined(model, phrases, text, others), _lessons(model, phrases)
     by_patches = torch.full([len(text)], model.tuning.patch_share > 0, device=text.device)
     for j, lesson in lessons.items():
         local.offsets[j] -= lesson.bar
@@ -276,19 +291,27 @@ def masks(model: Model, concepts: Sequence[str], device: torch.device) -> tuple[
 def in_play(model: Model, phrases: Sequence[str], text: Tensor, text_mean: Tensor, photos: Statistics) -> Concepts:
     "What a recipe is told about `phrases`. The evidence is worked out only for those that it asks about."
 
-    def some(rows: list[int]) -> Detectors:
-        return detectors(model, [phrases[j] for j in rows], text[rows], text, photos)
+    @lru_cache(1)
+    def some(*rows: int) -> Detectors:
+        return detectors(model, [phrases[j] for j in rows], text[list(rows)], text, photos)
 
     directions = text - text_mean
     if rows := list(_examples(model, phrases, photos)):
-        directions[rows] = some(rows).directions
+        directions[rows] = some(*rows).directions
     links, room = masks(model, phrases, text.device), model.settings.reasons - 1  # one is left for what tells it apart
     shown = _mask(phrases, [look.shown[:room] for look in model.looks], text.device) & links[0]
 
     def evidence(rows: Tensor) -> Tensor:
-        return some(rows.tolist())(photos.means).T.masked_fill(shown[rows], torch.inf)
+        return some(*rows.tolist())(photos.means).T.masked_fill(shown[rows], torch.inf)
 
-    return Concepts(text, text_mean, directions, *links, shown, evidence)
+    def readers(rows: Tensor) -> Tensor:
+        found = some(*rows.tolist()).directions.clone()
+        for j, lesson in _lessons(model, [phrases[j] for j in rows.tolist()]).items():
+            if not lesson.has_both_sides(1):  # there is nothing to regress, so just its photos move, by one deviation
+                found[j] += score_spread(found[j, None], photos) * lesson.marks[:-1]
+        return found
+
+    return Concepts(text, text_mean, directions, *links, shown, evidence, readers)
 
 # %% ../../nbs/5_internals/4_model/02_state.ipynb #ae3c6eea
 def settled(state: Recipe) -> Recipe:
@@ -302,10 +325,23 @@ def assembled(
     model: Model, evidence: Evidence, novelty: Novelty, knots: Tensor, tempering: tuple[float, float]
 ) -> Model:
     "`model` with the classifier that its state and these fitted parts make."
-    bottleneck, photos = model.learned.bottleneck, model.learned.statistics
-    looks = *_owners_and_shares(model, photos), photos.means
-    parts = *looks, evidence, novelty, knots, *tempering
-    fitted = Classifier(model.classes, model.concepts, bottleneck, *parts, model.tuning)
+    state = model.learned
+    owners, shares = _owners_and_shares(model, state.statistics)
+    fitted = Classifier(
+        classes=model.classes,
+        concepts=model.concepts,
+        bottleneck=state.bottleneck,
+        likeness=state.declared,
+        owners=owners,
+        shares=shares,
+        prototypes=state.statistics.means,
+        evidence=evidence,
+        novelty=novelty,
+        knots=knots,
+        temperature=tempering[0],
+        power=tempering[1],
+        tuning=model.tuning,
+    )
     return replace(model, fitted=fitted)
 
 
@@ -323,7 +359,7 @@ def with_state(model: Model, state: Recipe, joining: Tensor | None = None) -> Mo
     evidence = fit_evidence(model, model.concepts, text, text, photos)
     if joining is not None:
         evidence.local.directions[len(text) - len(joining) :] = joining
-    novelty = fit_novelty(state.bottleneck, photos, model.distances, model.tuning)
+    novelty = fit_novelty(state.bottleneck, state.declared, photos, model.distances, model.tuning)
     return _calibrated(replace(model, state=state), evidence, novelty)
 
 

@@ -63,7 +63,7 @@ def _with_lessons(
     "`old` with the lessons in it, refitted. No look gains a phrase that was not `asked` for it."
     new = replace(old, lessons=list({lesson.phrase: lesson for lesson in [*old.lessons, *lessons]}.values()))
     now = {lesson.phrase: lesson for lesson in lessons}
-    if not old.learned.uses_evidence or not (asked or any(lesson.has_both_sides(1) for lesson in lessons)):
+    if not old.learned.uses_evidence:
         return replace(with_state(new, old.learned), edits=[*old.edits, edit])
     before, looks = _users(old, now.keys()), []
     outweighed = {phrase for phrase, lesson in now.items() if lesson.has_both_sides(OUTWEIGHING)}
