@@ -88,6 +88,7 @@ def write_report(
         version=__version__,
         model=model,
         result=result,
+        likeness=bool(classifier.likeness and model.settings.freedom),
         per_decision=per_decision(classifier.bottleneck),
         origins=origins(space.model),
         in_words=in_words,

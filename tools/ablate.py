@@ -44,6 +44,12 @@ def learning(pack: Pack, _: pd.DataFrame) -> Figures:
     return figures | {"calibration error": result.calibration_error}
 
 
+def one_photo_each(pack: Pack, _: pd.DataFrame) -> Figures:
+    model = Lace()
+    model.learn(pack.subset(1))
+    return {"accuracy": model.evaluate(pack).accuracy}
+
+
 def one_large_class(pack: Pack, _: pd.DataFrame) -> Figures:
     "The first class has all its photos, and the others three."
     few = np.isin(pack.train_files, pack.subset(3).train_files)
@@ -115,12 +121,13 @@ OFF: dict[str, tuple[Any, Callable[[Pack, pd.DataFrame], Figures]]] = {
     "named_q": (0.5, learning),
     "ridge": (0, learning),
     "word_weight": (1e-3, learning),
+    "word_rise": (0, one_photo_each),
     "word_fade": (1e6, learning),
     "margin": (40, learning),
     "name_share": (0, learning),
     "lopsided_names": (0, one_large_class),
     "own_weight": (0, learning),
-    "own_half": (0, learning),
+    "own_half": (1, learning),
     "own_volume": (1, learning),
     "own_elsewhere": (1, learning),
     "own_damping": (1, learning),

@@ -21,8 +21,9 @@ class Tuning:
     least_weight: float = 0.3  # of a link
     named_q: float = 0.3  # q in the head's loss
     ridge: float = 0.01  # on the weights, in that loss
-    word_weight: float = 0.3  # of the words in a logit, with no photos; 1 is the weight that they have alone
-    word_fade: float = 30  # the photos a look at which that has fallen to half
+    word_weight: float = 0.3  # of the words in a logit, before the next two; 1 is the weight that they have alone
+    word_rise: float = 3  # the photos a look below which that is under half, as the likeness's margins are too wide
+    word_fade: float = 30  # and those above which it is, as the likeness knows better
     margin: float = 4.0  # by which the likeness puts a typical look's mean ahead of its nearest rival
     name_share: float = 0.16  # a name counts as at least this share of the usual look's photos,
     lopsided_names: float = 24  # and as this many photos if one look has brought all the covariance

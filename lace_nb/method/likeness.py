@@ -117,7 +117,8 @@ class Likeness:
 def fit_likeness(lda: Discriminant, statistics: Statistics, own: OwnDirections, tuning: Tuning = TUNING) -> Likeness:
     "The likeness for the `balanced` discriminant of these statistics."
     scale, (directions, offsets) = divisor(lda, tuning), _linear(lda, statistics)
-    word_weight = tuning.word_weight / (1 + statistics.counts.median() / tuning.word_fade)
+    photos = statistics.counts.median()
+    word_weight = tuning.word_weight * photos / (photos + tuning.word_rise) / (1 + photos / tuning.word_fade)
     flat = replace(
         Likeness.none(directions),
         linear=directions / scale,

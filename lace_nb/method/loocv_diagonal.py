@@ -42,9 +42,14 @@ def _gives(problem: Regression, w: Tensor, errors: Tensor, rows: int | None) -> 
     exact, squares = errors.abs().topk(min(rows, len(x)), dim=0).indices, x.square()
     background = w.scatter(0, exact, 0.0).T @ squares + problem.l2
     few = (x[chosen] * scale for chosen, scale in zip(exact.T, background.rsqrt()))
-    gram = torch.stack([part @ part.T for part in few])
+    grams = [part @ part.T for part in few]  # kept apart, since one class's fits the processor's cache
     others = squares @ (background + (w - w.scatter(0, exact, 0.0)).T @ squares).reciprocal().T
-    return lambda w: others.scatter(0, exact, _give_of_few(gram, w.gather(0, exact).T).T)
+
+    def gives(w: Tensor) -> Tensor:
+        own = [_give_of_few(gram[None], weights[None]) for gram, weights in zip(grams, w.gather(0, exact).T)]
+        return others.scatter(0, exact, torch.cat(own).T)
+
+    return gives
 
 # %% ../../nbs/2_beyond/02_loocv_at_scale.ipynb #230fbbb9
 # All tuned for speed and memory, with the estimate kept near the block one. The work is n·k²·C.

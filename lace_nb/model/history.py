@@ -117,7 +117,8 @@ def describe(report: TaskReport, most: int | None = None) -> str:
 
     r = report
     if not r.images:
-        return f"Learned nothing new: all {r.repeats} images are repeats."
+        nothing = f"Learned nothing new: all {r.repeats} images are repeats."
+        return f"{nothing}\n{REDESIGNED}" if r.redesigned else nothing
     left_out = [f"{count} {why}" for count, why in [(r.skipped, "skipped"), (r.repeats, "repeats left out")] if count]
     new = [label for label in r.classes if label not in r.added_to]
     deeds = [("learned", new), ("added to", r.added_to)]

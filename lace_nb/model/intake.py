@@ -26,6 +26,7 @@ from .embedding_space import EmbeddingSpace
 from .history import TaskReport
 from .learning import MAX_CLASSES, Photos, learn_task
 from .ledger import CAPACITY, Digests, digests_of
+from .redesign import redesigned
 from .state import Model, holders
 from .teaching import teach_photos
 from ..vocabulary import Vocabulary
@@ -176,7 +177,7 @@ def learn_from(space: EmbeddingSpace, source: Source, concepts: Any, strict: boo
     proposer = _concept_source(concepts, source)
     phrases = proposer.propose(classes, space.model.classes)
 
-    space = space.adopting(source)
+    space, first = space.adopting(source), space.model
     before, photos = _reconciled(space.model, _read(space, source, labels, strict))
     if photos.labels:
         _check_additions(before, photos.x, photos.labels)
@@ -195,7 +196,7 @@ def learn_from(space: EmbeddingSpace, source: Source, concepts: Any, strict: boo
         space = replace(space, model=model)
         absent = space.images(gather(paths), patches=len(paths))
         model = teach_photos(model, phrase, Embedded(absent.x[:0], [], {}), absent, space.phrases)
-    return model, report
+    return model, replace(report, redesigned=redesigned(first, model))
 
 
 def offer_from(space: EmbeddingSpace, concepts: Any) -> Model:
