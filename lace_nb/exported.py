@@ -22,7 +22,7 @@ from .inputs.folders import TABLES, find_images
 from .inputs.framing import Framing, Places
 from .inputs.images import ImageLike, open_image, report_problems
 from .inputs.manifests import read_manifest
-from .method.head import EXPORT_FORMAT, Head
+from .method.head import EXPORT_FORMAT, Head, Rates
 from .model.explanations import Explanation, Measures, explain_scores
 from .model.predictions import check_reject, decisions
 
@@ -76,7 +76,8 @@ class Exported:
             cause = "is of a newer format; upgrade lace_nb" if version else "was not written by lace export"
             raise LaceError(f"{file} {cause}")
         self._framing, self._least = Framing(**about.pop("framing")), about.pop("least_pixels")
-        self._head = Head(**about)
+        self._sure_from, rates = np.array(about.pop("sure_from", 0.0)), about.pop("rates", None)
+        self._head = Head(**about, rates=rates and Rates.unpacked(rates))
         self._measures = ["scores", "evidence", "strangeness", *(["likeness"] if version > 1 else [])]
 
     @property
@@ -105,7 +106,8 @@ class Exported:
         for row in zip(*self._run(photos, strict, *self._measures, *more)):
             found = dict(zip(self._measures, row))
             likeness = found.get("likeness", np.zeros(len(self._head.owners)))
-            yield Measures(found["scores"], found["evidence"], found["strangeness"], likeness), [*row[len(found) :]]
+            measures = Measures(found["scores"], found["evidence"], found["strangeness"], likeness, self._sure_from)
+            yield measures, [*row[len(found) :]]
 
     def predict_proba(self, images: Any, *, strict: bool = False) -> NDArray[np.float32]:
         "Each class's probability, (n, C). An unreadable image keeps its row, as NaN."

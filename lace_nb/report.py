@@ -17,6 +17,8 @@ from .inputs.attribute_tables import read_attributes
 from .inputs.images import ImageLike
 from .method.audit import per_decision
 from .method.calibration import reliability
+from .method.rates import nearest_rivals
+from .model.contrasts import worst_pairs
 from .model.edits import in_words
 from .model.embedding_space import EmbeddingSpace
 from .model.evaluation import Evaluation, evaluate, outcomes, patches_needed
@@ -28,15 +30,15 @@ from .plots import plot_bank
 from .sample import DATA
 
 # %% ../nbs/5_internals/4_model/14_report.ipynb #afc5f43b
-_MISTAKES, _CARDS = 24, 300  # limits: the mistakes that get maps, and the classes that get examples
+_MISTAKES, _CARDS, _PAIRS = 24, 300, 8  # limits: the mistakes that get maps, the classes that get examples, and pairs
 
 
 def _example(space: EmbeddingSpace, gallery: Gallery, row: int, label: str, *, maps: bool = False) -> dict[str, Any]:
     "One image's explanation; for a mistake, against its right class."
     measures, picture = space.measured_in(gallery, row), gallery.picture(row, 240 if maps else 160)
-    why = explain_scores(space.model.classifier.head, *measures, image=picture)
+    why = explain_scores(space.model.head, *measures, image=picture)
     if why.label != label:
-        why = explain_scores(space.model.classifier.head, *measures, versus=label, image=picture)
+        why = explain_scores(space.model.head, *measures, versus=label, image=picture)
     lit = {text: thumbnail(picture and spotlight(picture, heat)) for text, heat in why.maps.items() if maps}
     words = {"name": gallery.name(row), "terms": terms(why, 6 if maps else 4), "caveats": caveats(why)}
     return words | {"why": why, "picture": thumbnail(picture), "maps": lit}
@@ -82,6 +84,8 @@ def write_report(
     if images is not None:
         gallery = space.gallery(images, labels, pictures=pictures, labelled=True, patches=patches_needed(table))
     result = evaluate(space.model, gallery.source, gallery.found, table) if gallery else None
+    rivals = classifier.owners[nearest_rivals(classifier.prototypes, classifier.owners)].tolist()
+    pairs = [(own, rival) for own, some in zip(space.model.owners, rivals) for rival in some]
     page = rendered(
         DATA / "report.html",
         title=title,
@@ -92,6 +96,7 @@ def write_report(
         per_decision=per_decision(classifier.bottleneck),
         origins=origins(space.model),
         in_words=in_words,
+        pairs=worst_pairs(space.model.head, pairs, _PAIRS),
         profiles=[model.profile(label) for label in sorted(model.classes, key=str.casefold)],
         bank=data_url(png(plot_bank(model), dpi=130)),
         **_measured(space, result, gallery) if result and gallery else {"cards": {}},

@@ -105,7 +105,7 @@ class Explorer:
     "Sliders on one photo's concepts, and a walk through the tasks. `explanation` is the one on show."
 
     def __init__(self, model: Lace, images: Any = None, *, pictures: Sequence[ImageLike] | None = None) -> None:
-        self._model, self._shown = model, space_of(model).model.classifier
+        self._model, self._shown = model, space_of(model).model
         self._gallery = gallery = None if images is None else space_of(model).gallery(images, pictures=pictures)
         options = [(gallery.name(row), row) for row in range(len(gallery.found.x))] if gallery else []
         self._picker = w.Dropdown(options=options, value=None, description="photo", layout={"width": "32em"})
@@ -156,7 +156,7 @@ class Explorer:
 
     def _caught_up(self) -> bool:
         "Draw everything again if the model has changed, and say whether it had."
-        if (now := space_of(self._model).model.classifier) is self._shown:
+        if (now := space_of(self._model).model) is self._shown:
             return False
         self._shown, self._teacher.phrase.options = now, self._model.concepts
         self._draw_task()

@@ -33,6 +33,7 @@ website:
           - 2_beyond/06_compact_recipe.ipynb
           - 2_beyond/07_looks.ipynb
           - 2_beyond/08_true_reasons.ipynb
+          - 2_beyond/08b_telling_reasons.ipynb
           - 2_beyond/09_confidence.ipynb
           - 2_beyond/10_own_directions.ipynb
           - 2_beyond/10b_likeness.ipynb

@@ -101,7 +101,7 @@ def build_picture() -> None:
     model, photos = Lace(), load_photos()
     files = [DATA / "photos" / file for file in photos.train_files]
     model.learn(files, photos.class_names[photos.train_y], concepts=photos.concepts)
-    save_figure(model.explain(DATA / "photos/gateway-1.jpg").plot(), "nbs/images/explanation.png")
+    save_figure(model.explain(DATA / "photos/gateway-1.jpg", versus="tower").plot(), "nbs/images/explanation.png")
 
 
 if __name__ == "__main__":

@@ -27,6 +27,7 @@ PUBLIC = {
 }
 RETURNED = {  # their fields and methods are public; their constructors and modules are not
     "lace_nb.model.explanations": "Explanation Reason",
+    "lace_nb.model.contrasts": "Contrast Difference",
     "lace_nb.model.profiles": "Profile ConceptView Example",
     "lace_nb.model.evaluation": "Evaluation Verdict",
     "lace_nb.method.audit": "Audit",

@@ -99,7 +99,8 @@ GUIDES = {
     "3_guides/01_your_photos#in-python": "Lace",
     "3_guides/01_your_photos": "ImageTable Encoder LaceError LaceWarning History TaskReport Record",
     "3_guides/02_your_concepts": "ConceptList ConceptSource Phrases LanguageModel Vocabulary",
-    "3_guides/03_audit_and_correct": """Explanation Reason Profile ConceptView Example Evaluation Verdict Audit Edit
+    "3_guides/03_audit_and_correct": """Explanation Reason Contrast Difference
+        Profile ConceptView Example Evaluation Verdict Audit Edit
         Explorer budget_slider write_report plot_bank plot_task plot_reasons plot_pruning Lace.explain Lace.sees
         Lace.locate Lace.evaluate Lace.profile Lace.concept Lace.ban Lace.add_concept Lace.add_concepts Lace.teach
         Lace.teach_table Lace.remove_class Lace.rename_class Lace.merge_classes Lace.unlearn Lace.calibrate""",

@@ -41,8 +41,19 @@ class Tuning:
     threshold: float = 0.8  # how far above the average photo a phrase must score, in usual spreads
     vividness: float = 0.3  # the threshold rises this much for each standard deviation of a phrase's vividness
     patch_share: float = 0.05  # of a photo's kept patches, whose mean score is the evidence; at 0 they give none
-    patch_threshold: float = 4.3  # for that mean, in the spread that the cosines of random directions have
-    least_seen: float = 0.15  # a look is sure to keep a phrase that this share of its photos show
+    whole_share: float = 0.5  # the weight, beside that mean, of the embedding's score above the average photo's
+    patch_threshold: float = 5.1  # for their sum, in the spread that the cosines of random directions have
+    leeway: float = 0.5  # the most that `threshold` gives way, for reasons that are worded as less sure
+    patch_leeway: float = 2.4  # the same for `patch_threshold`
+    silent_share: float = 0.04  # they give way until the last rung would help only this share of photos more,
+    decoy_ratio: float = 0.7  # but not until a look shows others' phrases this often, for each time it shows its own
+    least_seen: float = 0.15  # a look keeps in reserve the phrases that this share of its photos show
+    short_list: int = 80  # with patches it takes this many more, divided by the list's length
+    telling_phrases: int = 6  # those of its reserve that it uses at a time
+    plain_worth: float = (
+        0.3  # what a phrase is worth for being seen, beside 1 for setting the look apart from all rivals
+    )
+    same_from: float = 0.6  # the cosine from which two phrases with a word in common say the same
     share_noise: float = 0.05  # the variance of a taught share, beside 1 for each part of the kernel
     untaught_slope: float = 0.05  # the share that one unit of untaught evidence is worth
     temperature_prior: float = 0.25  # the cost of the temperature's squared log, which keeps it near 1 with few photos

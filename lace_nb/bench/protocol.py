@@ -141,7 +141,7 @@ def _audited(method: Method, pack: Pack, truth: pd.DataFrame | None) -> dict[str
     x, y = method.embed(seen.test_x), torch.as_tensor(seen.test_y, device=method.device)
     classifier = space_of(method).model.classifier
     figures = audit(classifier, x, y, method.embed(seen.train_x)).figures()
-    verdict = judge(classifier, x, seen.test_files.tolist(), seen.class_names[seen.test_y].tolist(), truth)
+    verdict = judge(space_of(method).model, x, seen.test_files.tolist(), seen.class_names[seen.test_y].tolist(), truth)
     confidence, best = classifier.probabilities(x).max(1)
     calibration = {"calibration_error": calibration_error(confidence.cpu(), (best == y).cpu())}
     return {name: figures[name] for name in names} | verdict.figures() | verdict.curves() | calibration

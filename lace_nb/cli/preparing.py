@@ -17,30 +17,35 @@ from .options import argument, command, flag
 # %% ../../nbs/5_internals/6_cli/04_preparing.ipynb #94b2568d
 @command(
     argument("classes", "CLASSES", "class names, or one folder of classes", nargs="+"),
-    argument("--out", "FILE", "a .json, .yaml or .csv file; entries already in it are kept", required=True),
+    argument("--out", "FILE", "a .json, .yaml or .csv file; entries already in it are kept"),
+    flag("--prompt", "print a request for any chatbot; its saved reply is a concepts file"),
     options.add_language_model,
     options.add_settings,
     options.add_encoder,
 )
 def concepts(args: Namespace) -> None:
     "Propose concepts, into a file to edit."
-    from lace_nb.concepts import ConceptList, write_concepts
+    from lace_nb.concepts import ConceptList, request, write_concepts
     from lace_nb.inputs.candidates import wording_fault
     from lace_nb.inputs.labels import name_key
     from lace_nb.inputs.sources import gather
-    from lace_nb.model.embedding_space import from_vocabulary
+    from lace_nb.model.embedding_space import from_vocabulary, look_alikes
     from lace_nb.model.lace import space_of
 
-    if args.out.suffix.lower() not in (".json", ".yaml", ".yml", ".csv"):
-        raise LaceError(f"cannot write concepts to {args.out}; use .json, .yaml or .csv")
     is_data = len(args.classes) == 1 and Path(args.classes[0]).exists()
     photos = gather(args.classes[0], split="train", labelled=True) if is_data else None
+    classes = list(dict.fromkeys(photos.labels or [] if photos else args.classes))
+    if args.prompt:
+        rivals = look_alikes(space_of(options.new_model(args)), classes, photos)
+        return options.emit(request(rivals, args.hint) + "\n", args.out)
+    if not args.out or args.out.suffix.lower() not in (".json", ".yaml", ".yml", ".csv"):
+        raise LaceError("give --prompt, or --out with a .json, .yaml or .csv file")
     kept = ConceptList(args.out) if args.out.exists() else None
     if kept and kept.shared:
         raise LaceError(f"{args.out} holds phrases shared by all classes; name another file")
     old = kept.by_class if kept else {}
     taken = {name_key(label) for label in old}
-    classes = [c for c in dict.fromkeys(photos.labels or [] if photos else args.classes) if name_key(c) not in taken]
+    classes = [c for c in classes if name_key(c) not in taken]
     if classes:
         if source := options.chosen_concepts(args):
             new = source.propose(classes, list(old)).by_class

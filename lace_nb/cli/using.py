@@ -61,7 +61,7 @@ def predict(args: Namespace) -> None:
     _EITHER,
     argument("image", "IMAGE", "image files or folders, or one CSV list", nargs="+"),
     flag("--json", "print a line of JSON for each image"),
-    argument("--versus", "CLASS", "also say why not this class"),
+    argument("--versus", "CLASS", "say why not this class"),
     argument("--score", "CONCEPT=NUMBER", "set a concept's score; may be repeated", action="append", default=[]),
     options.add_plot,
     options.add_encoder,
@@ -201,6 +201,7 @@ def export(args: Namespace) -> None:
 # %% ../../nbs/5_internals/6_cli/03_using.ipynb #e9c0ae1a
 @model_command(
     argument("--class", "CLASS", "only this class", dest="label"),
+    argument("--versus", "CLASS", "with --class: the phrases that tell it from this one"),
     argument("--concept", None, "only this concept"),
     argument("--task", "N", "only this task, counted from 1"),
     argument("--images", None, "images to show the concept on"),
@@ -213,8 +214,12 @@ def show(args: Namespace) -> None:
     chosen = [part for part in (args.label, args.concept, args.task) if part is not None]
     if len(chosen) > 1 or (args.images and not args.concept):
         raise LaceError("give one of --class, --concept and --task; --images goes with --concept")
+    if args.versus is not None and (args.label is None or args.plot):
+        raise LaceError("--versus goes with --class, and draws no plot")
     model = options.saved_model(args)
-    if args.label is not None or args.concept is not None:
+    if args.versus is not None:
+        print(model.compare(args.label, args.versus))
+    elif args.label is not None or args.concept is not None:
         view = model.profile(args.label) if args.concept is None else model.concept(args.concept, args.images)
         options.present(view, view.plot, args.plot)
     elif args.task is not None:

@@ -50,7 +50,7 @@ def _head(
     "The weights, (k, C), and the bias."
     proposed = plausible(proposed, evidence, named.tuning)
     weight, _ = fit_head(named, proposed, held=held)
-    merit = (weight + _TIE_BREAK * named.means).masked_fill(evidence.isinf(), torch.inf)
+    merit = (weight + _TIE_BREAK * named.means).masked_fill(evidence.isposinf(), torch.inf)
     best = merit.masked_fill(~proposed, -torch.inf).topk(min(reasons, len(merit)), dim=0).indices
     allowed = torch.zeros_like(proposed).scatter(0, best, True) & proposed
     return fit_head(named, allowed, weight, steps=50, least=named.tuning.least_weight, held=held)

@@ -15,6 +15,7 @@ from .._base.settings import MAIN_REASONS, UNFAMILIAR
 from .._base.tensors import spread
 from .bottleneck import Bottleneck
 from .classifier import Classifier
+from .head import Head
 
 # %% ../../nbs/5_internals/2_method/04_audit.ipynb #40999401
 @dataclass(frozen=True, eq=False, repr=False)
@@ -92,13 +93,12 @@ def audit(
     )
 
 # %% ../../nbs/5_internals/2_method/04_audit.ipynb #1dd5e98d
-def stated(classifier: Classifier, x: Tensor, evidence: Tensor | None = None) -> Tensor:
-    "The concepts of each row's largest stated reasons, (n, 3), or −1. `evidence` is by default that of `x`."
+def stated(classifier: Classifier, head: Head, x: Tensor, evidence: Tensor) -> Tensor:
+    "The concepts of each row's largest stated reasons, (n, 3), or −1."
     scores, look_logits = classifier.bottleneck.scores(x), classifier.look_logits(x)
     winner = classifier.pool(look_logits).argmax(1, keepdim=True)
     look = (look_logits + classifier.shares.log()).masked_fill(classifier.owners != winner, -torch.inf).argmax(1)
-    seen = (classifier.evidence(x) if evidence is None else evidence) > 0
-    seen &= classifier.strangeness(x)[:, None] <= UNFAMILIAR
-    terms = scores.clamp(min=0) * classifier.bottleneck.weight.T[look] * seen
-    best = terms.topk(min(MAIN_REASONS, scores.shape[1]))
+    seen = (evidence > 0) & (classifier.strangeness(x)[:, None] <= UNFAMILIAR)
+    terms = (scores.clamp(min=0) * classifier.bottleneck.weight.T[look] * seen).cpu()
+    best = terms.masked_fill(torch.from_numpy(head.repeated(terms.numpy())), 0).topk(min(MAIN_REASONS, scores.shape[1]))
     return best.indices.masked_fill(best.values <= 0, -1)

@@ -37,7 +37,9 @@ class Concepts:
     banned: Tensor  # (k, C) true where a person has said that it may not
     erased: Tensor  # (k, C) true for those bans that also erase what the concept stands for
     shown: Tensor  # (k, C) true where some of a class's photos are known to show a concept that it may use
-    evidence: Callable[[Tensor], Tensor]  # for m indices, (m, C): that of each class's mean photo, or ∞ where `shown`
+    evidence: Callable[
+        [Tensor], Tensor
+    ]  # for m indices, (m, C): that of each class's mean photo, or ±∞ where counts decide
     readers: Callable[[Tensor], Tensor]  # for m indices, (m, d): the directions of that evidence, with all lessons
 
     def only(self, rows: Tensor) -> "Concepts":

@@ -52,7 +52,7 @@ def _relabelled(model: Model, names: Mapping[str, str]) -> Model:
         records = [replace(record, classes=each(record.classes)) for record in r.records]
         alike = {c: one(other) for c, other in keys(r.alike).items() if c != one(other)}
         r = replace(r, classes=each(r.classes), added_to=each(r.added_to), records=records, alike=alike)
-        return replace(r, reasons=keys(r.reasons), looks=keys(r.looks))
+        return replace(r, unshown=each(r.unshown), reasons=keys(r.reasons), looks=keys(r.looks))
 
     edits = [replace(edit, label=edit.label and one(edit.label), effects=keys(edit.effects)) for edit in model.edits]
     return replace(model, history=[report(r) for r in model.history], edits=edits)

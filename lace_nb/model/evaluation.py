@@ -75,18 +75,18 @@ def _shares(truth: pd.DataFrame, concepts: list[str], paths: Sequence[object], l
 
 
 def judge(
-    classifier: Classifier,
+    model: Model,
     x: Tensor,
     paths: Sequence[object],
     labels: Sequence[str],
     truth: pd.DataFrame | None,
     patches: Sequence[bytes] = (),  # packed, for every row or for none
 ) -> Verdict:
-    "The verdict on the reasons that `classifier` states for the embeddings `x`, and on its scores."
-    parts = []
+    "The verdict on the reasons that `model` states for the embeddings `x`, and on its scores."
+    classifier, parts = model.classifier, []
     for where, part in pieces(x, 4096):
         evidence = weighed(classifier.evidence, part, dict(enumerate(patches[where])), classifier.tuning)
-        parts.append(stated(classifier, part, evidence).cpu())
+        parts.append(stated(classifier, model.head, part, evidence))
     reasons = torch.cat(parts)
     count = int((reasons >= 0).sum())
     verdict = Verdict(count / len(x))
@@ -226,9 +226,7 @@ def evaluate(model: Model, source: Source, found: Embedded, truth: pd.DataFrame 
     stored = {found.rows[row]: patches for row, patches in found.patches.items()}
     patches = {i: stored[row] for i, row in enumerate(rows) if row in stored}
     some = list(patches) or list(range(len(rows)))
-    verdict = judge(
-        classifier, x[some], [paths[i] for i in some], [labels[i] for i in some], truth, [*patches.values()]
-    )
+    verdict = judge(model, x[some], [paths[i] for i in some], [labels[i] for i in some], truth, [*patches.values()])
     left_out = {why: n for why, n in causes.items() if n}
     return Evaluation(
         pd.DataFrame(columns, index=rows), audit(classifier, x, y), verdict, left_out, understood(source), learned

@@ -51,6 +51,8 @@ class TaskReport:
     accuracy: float | None = None  # estimated on its own images, each as if left out, in percent
     words_accuracy: float | None = None  # the same for the words alone
     redesigned: bool = False  # did its refit give an older model words and a likeness?
+    unshown: list[str] = field(default_factory=list)  # the new classes whose photos show little of their phrases
+    advised: bool = False  # is it the first task whose words alone did poorly?
     # Images that may be mislabelled, the most doubtful first, each with its label and the class that it looks like.
     # A model saves nothing about single images, so this is empty after loading.
     doubtful: dict[str | int, tuple[str, str]] = field(default_factory=dict, compare=False)
@@ -132,6 +134,13 @@ def describe(report: TaskReport, most: int | None = None) -> str:
     if r.accuracy is not None:
         lines.append(
             f"Estimated on these images: {r.accuracy:.0f}% right, and {r.words_accuracy:.0f}% by the words alone."
+        )
+    if r.advised:
+        lines.append("For better phrases, give any chatbot the request that `lace concepts PHOTOS --prompt` prints.")
+    if r.unshown:
+        lines.append(
+            f"Few telling reasons for {listing(r.unshown, most=10)}: their phrases are seldom seen in their photos, "
+            "or as often in other classes'. Check that each list is its class's; if it is, add or teach phrases."
         )
     if r.redesigned:
         lines.append(REDESIGNED)

@@ -35,6 +35,7 @@ from ..inputs.labels import find_name
 from ..inputs.sources import gather
 from ..method.bottleneck import Bottleneck
 from . import class_edits, edits
+from .contrasts import Contrast, contrasted
 from .embedding_space import EmbeddingSpace
 from .evaluation import Evaluation, count_learned, evaluate, of_known_classes, patches_needed
 from .explanations import Explanation, explain_scores, measured
@@ -182,7 +183,7 @@ class Lace:
         if len(source.names) != 1:
             raise LaceError(f"explain takes one image; got {len(source.names)}")
         one = Gallery(source, space.images(source, strict=True, patches=1), None if picture is None else [picture])
-        measures, head = space.measured(one.found.x[0], one.found.patches.get(0)), space.model.classifier.head
+        measures, head = space.measured(one.found.x[0], one.found.patches.get(0)), space.model.head
         why = explain_scores(head, *measures, versus=versus, image=one.picture(0), by_hand=scores)
         return space.located(why) if maps else why
 
@@ -192,7 +193,7 @@ class Lace:
         found, classifier = space.images(source, strict=strict, patches=len(source.names)), space.model.classifier
         by_patches = (space.measured(found.x[row], patches) for row, patches in found.patches.items())
         measures = by_patches if found.patches else measured(classifier, found.x)
-        made = {row: explain_scores(classifier.head, *one) for row, one in zip(found.rows, measures)}
+        made = {row: explain_scores(space.model.head, *one) for row, one in zip(found.rows, measures)}
         return [made.get(row) for row in range(len(source.names))]
 
     def review(
@@ -210,13 +211,21 @@ class Lace:
         "What the model looks for in a class, whatever the image."
         return profile(self._model, label)
 
+    def compare(self, label: str, other: str) -> Contrast:
+        "The phrases that tell two classes apart, with how often each class's photos show them."
+        head = self._model.head
+        first, second = (find_name(name, head.classes) for name in (label, other))
+        if first == second:
+            raise LaceError(f"name two different classes; both are {head.classes[first]!r}")
+        return contrasted(head, first, second)
+
     def concept(
         self, concept: str, images: Any = None, *, pictures: Sequence[ImageLike] | None = None, top: int = 6
     ) -> ConceptView:
         "A concept's classes, origin and truth, and its `top` strongest and weakest among `images`."
         space = self._taught()
         concept = space.model.concepts[find_name(concept, space.model.concepts, kind="concept")]
-        gallery = None if images is None else space.gallery(images, pictures=pictures)
+        gallery = None if images is None else space.gallery(images, pictures=pictures, patches=1024)
         return view_concept(space.model, concept, gallery, top)
 
     def save(self, folder: PathLike, *, overwrite: bool = False) -> None:

@@ -30,7 +30,7 @@ def _from_1(manifest: dict[str, Any], tensors: dict[str, Tensor]) -> tuple[dict[
 # %% ../../nbs/5_internals/4_model/23_migration.ipynb #b92e5ada
 _TUNING_OF_2 = {"neighbours": 7, "neighbour_share": 0.5, "threshold": 0.8, "vividness": 0.3}
 _TUNING_OF_2 |= {"share_noise": 0.05, "untaught_slope": 0.05, "temperature_prior": 0.25, "power_prior": 5.0}
-_TUNING_OF_2 |= {"distance": 0.025, "far_distance": 0.3, "patch_share": 0, "small_looks": 0}
+_TUNING_OF_2 |= {"distance": 0.025, "far_distance": 0.3, "patch_share": 0, "small_looks": 0, "leeway": 0}
 
 
 def _bans(edits: list[dict[str, Any]], label: str | None) -> dict[str, bool]:
@@ -83,7 +83,10 @@ _OF_TRAINED_SCORES = "rival_exponent least_q anchor loyalty own_share own_half o
 
 def _from_3(manifest: dict[str, Any], tensors: dict[str, Tensor]) -> tuple[dict[str, Any], dict[str, Tensor]]:
     tuning = {name: value for name, value in manifest["tuning"].items() if name not in _OF_TRAINED_SCORES}
+    tuning |= {"whole_share": 0, "same_from": 2}  # which turn both off
     looks = tensors["state.class_x"]
+    tensors = tensors | {"tallies": torch.zeros(0), "evidence.leeway": torch.zeros(2)}
+    tensors["evidence.usual"] = torch.zeros(len(manifest["concepts"]))
     if manifest["settings"]["recipe"] == "compact":
         return manifest | {"tuning": tuning}, tensors | flatten(Likeness.none(looks[:0]), "state.likeness")
     return manifest | {"tuning": tuning}, flatten(OwnDirections.none(looks), "state.own") | tensors

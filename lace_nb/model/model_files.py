@@ -26,7 +26,7 @@ from ..method.evidence import Evidence
 from .history import TaskReport
 from .ledger import CAPACITY, Ledger
 from .migration import migrated
-from .state import RECIPES, Edit, Lesson, Look, Model, assembled, with_state
+from .state import RECIPES, Counted, Edit, Lesson, Look, Model, assembled, with_state
 
 # %% ../../nbs/5_internals/4_model/20_model_files.ipynb #43a8f6e0
 MODEL_FORMAT = 4
@@ -66,6 +66,7 @@ def _named_tensors(model: Model) -> dict[str, Tensor]:
     entries = torch.from_numpy(model.ledger.entries)
     named["ledger"] = torch.from_numpy(model.ledger.counts)
     named["ledger.entries"] = torch.nn.functional.pad(entries, (0, CAPACITY - len(entries)))
+    named["tallies"] = torch.column_stack(Counted.of(model.looks, model.concepts)).int()
     weight = named[_WEIGHT]
     if 5 * len(used := weight.nonzero()) < weight.numel():  # an entry takes 20 bytes, in place of 4
         named |= {"weight.at": used, _WEIGHT: weight[used.unbind(1)]}
@@ -89,7 +90,7 @@ def serialise(model: Model) -> tuple[Manifest, bytes]:
         "classes": model.classes,
         "identities": list(model.names),
         "concepts": model.concepts,
-        "looks": [vars(look) for look in model.looks],
+        "looks": [{key: value for key, value in vars(look).items() if key != "tallies"} for look in model.looks],
         "bans": model.bans,
         "lessons": [
             {"phrase": one.phrase, "classes": [*one.classes.items()], "counts": one.counts, "bar": one.bar}
@@ -134,6 +135,9 @@ def deserialise(manifest: Manifest, tensors: bytes, device: torch.device) -> Mod
     if "weight.at" in stored:
         empty = torch.zeros(len(manifest["concepts"]), len(manifest["looks"]))
         stored[_WEIGHT] = empty.index_put_(stored.pop("weight.at").unbind(1), stored[_WEIGHT])
+    looks = [Look(**look) for look in manifest["looks"]]
+    for concept, look, *counts in stored.pop("tallies").tolist():
+        looks[look].tallies[manifest["concepts"][concept]] = counts
     named = {name: value.to(device, copy=True) for name, value in stored.items()}
     settings = Settings(**manifest["settings"])
     model = Model(
@@ -143,7 +147,7 @@ def deserialise(manifest: Manifest, tensors: bytes, device: torch.device) -> Mod
         tuning=Tuning(**manifest["tuning"]),
         names=dict(zip(manifest["identities"], manifest["classes"])),
         concepts=manifest["concepts"],
-        looks=[Look(**look) for look in manifest["looks"]],
+        looks=looks,
         bans=manifest["bans"],
         lessons=_lessons(manifest["lessons"], named),
         history=_history(manifest["history"]),

@@ -92,7 +92,10 @@ def export(space: EmbeddingSpace, file: Path, int8: bool) -> None:
     graph = to_onnx(whole, example, ["photos", *outputs], int8=int8 or encoder.name.startswith(INT8))
     least = getattr(encoder, "least_pixels", None)
     about = {"format": EXPORT_FORMAT, "framing": asdict(framing), "least_pixels": least}
-    graph.metadata_props.add(key="lace", value=json.dumps(about | vars(classifier.head)))
+    head = space.model.head
+    about |= vars(head) | {"rates": head.rates and head.rates.packed()}
+    about["sure_from"] = classifier.evidence.sure_from(patches=bool(side)).tolist()
+    graph.metadata_props.add(key="lace", value=json.dumps(about))
     if side:
         graph.metadata_props.add(key="lace_grid", value=str(side))
     write_file(file, graph.SerializeToString())

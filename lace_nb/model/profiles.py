@@ -7,16 +7,19 @@ __all__ = ['Profile', 'profile', 'Example', 'ConceptView', 'origins', 'view_conc
 
 # %% ../../nbs/5_internals/4_model/09_profiles.ipynb #0cc0e4b6
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import TYPE_CHECKING
 
 import pandas as pd
+import torch
 from PIL import Image
 from torch import Tensor
 
 from ..inputs.labels import find_name
 from ..method.audit import alignment
+from .contrasts import as_rate
 from .gallery import Gallery, draw_strip
-from .state import Model
+from .state import Model, weighed
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -31,17 +34,25 @@ class Profile:
     weights: dict[str, float]  # every concept with a weight, the largest first; averaged over the looks
     typical: dict[str, float]  # the class's mean score on each
     bias: float
-    seen: list[str] = field(default_factory=list)  # those that its photos show, or those of one of its looks
+    seen: list[str] = field(
+        default_factory=list
+    )  # those that its photos show at all often, or those of one of its looks
     looks: list["Profile"] = field(default_factory=list)  # one for each, if it has several
     share: float = 1.0  # of the class's training photos
+    rates: dict[str, float] = field(default_factory=dict)  # the percent of those that show each concept
+    counted: list[str] = field(default_factory=list)  # the concepts whose rates were counted, not estimated
+
+    def how_often(self, concept: str) -> str:
+        "A concept's rate, in words."
+        return as_rate(self.rates[concept], concept in self.counted)
 
     def to_frame(self) -> pd.DataFrame:
         "A row per concept."
-        rows = [(text, weight, self.typical[text], text in self.seen) for text, weight in self.weights.items()]
-        return pd.DataFrame(rows, columns=["concept", "weight", "typical score", "seen"])
+        rows = [(t, weight, self.typical[t], t in self.seen, self.rates[t]) for t, weight in self.weights.items()]
+        return pd.DataFrame(rows, columns=["concept", "weight", "typical score", "seen", "rate"])
 
     def plot(self, ax: "Axes | None" = None, *, top: int = 7) -> "Figure":
-        "The largest weights as bars, look by look. Those whose words are not seen are grey."
+        "The largest weights as bars, look by look. Those that are seldom seen are grey."
         from lace_nb._base.drawing import BLUE, GREY, RED, bars, canvas, plain
 
         parts = (self.looks or [self])[:_LOOKS_DRAWN]
@@ -58,7 +69,7 @@ class Profile:
         return figure
 
     def _marked(self, text: str) -> str:
-        return text if text in self.seen else f"{text} (not seen)"
+        return f"{text} (seen in {self.how_often(text)})"
 
     def _heading(self, top: int) -> str:
         if self.looks:
@@ -88,23 +99,24 @@ def profile(model: Model, label: str) -> Profile:
     c, linear = find_name(label, classifier.classes), classifier.bottleneck
     own = (classifier.owners == c).nonzero()[:, 0].tolist()
     means, shares = classifier.prototypes[own], classifier.shares[own]
-    scores, seen = linear.scores(means), classifier.evidence(means) > 0
-    seen |= seen.new_tensor([[text in model.looks[i].shown for text in model.concepts] for i in own])
+    scores, (rates, counted) = linear.scores(means), (part[:, own].T for part in model.rates)
+    seen = rates >= model.tuning.least_seen
 
-    def made(weight: Tensor, bias: Tensor, typical: Tensor, shown: Tensor, share: float = 1.0) -> Profile:
-        weights, values, flags = weight.tolist(), typical.tolist(), shown.tolist()
-        heaviest_first = weight.abs().argsort(descending=True, stable=True).tolist()
-        used = {classifier.concepts[j]: j for j in heaviest_first if weights[j]}
-        weighed, scored = ({text: column[j] for text, j in used.items()} for column in (weights, values))
-        visible = [text for text, j in used.items() if flags[j]]
-        return Profile(classifier.classes[c], weighed, scored, float(bias), visible, [], share)
+    def made(weight: Tensor, bias: Tensor, typical: Tensor, rate: Tensor, *flags: Tensor, share: float) -> Profile:
+        heaviest_first = weight.abs().argsort(descending=True, stable=True)
+        used = heaviest_first[weight[heaviest_first] != 0]
+        texts = [classifier.concepts[j] for j in used.tolist()]
+        weights, scored, percent = (dict(zip(texts, part[used].tolist())) for part in (weight, typical, 100 * rate))
+        visible, exact = (list(compress(texts, part[used].tolist())) for part in flags)
+        return Profile(classifier.classes[c], weights, scored, float(bias), visible, [], share, percent, exact)
 
-    looks = [made(linear.weight[:, i], linear.bias[i], *rest) for i, *rest in zip(own, scores, seen, shares.tolist())]
+    rows = zip(own, shares.tolist(), scores, rates, seen, counted)
+    looks = [made(linear.weight[:, i], linear.bias[i], *rest, share=share) for i, share, *rest in rows]
     if len(looks) == 1:
         return looks[0]
-    shown = (seen & (linear.weight[:, own].T != 0)).any(0)
-    whole = classifier.by_class
-    return replace(made(whole.weight[:, c], whole.bias[c], shares @ scores, shown), looks=looks)
+    whole, shown = classifier.by_class, (seen & (linear.weight[:, own].T != 0)).any(0)
+    averaged = whole.weight[:, c], whole.bias[c], shares @ scores, shares @ rates
+    return replace(made(*averaged, shown, counted.all(0), share=1.0), looks=looks)
 
 # %% ../../nbs/5_internals/4_model/09_profiles.ipynb #b8fd1fcb
 @dataclass(frozen=True)
@@ -128,15 +140,19 @@ class ConceptView:
     strongest: list[Example]
     weakest: list[Example]
     confirmed: float | None = None  # the share, from 0 to 1; None if it speaks for no image
+    how_often: dict[str, str] = field(default_factory=dict)  # each of its classes' photos show it, in words
 
     def plot(self, ax: "Axes | None" = None) -> "Figure":
         "The strongest and weakest images or, if none were given, the classes' weights."
         return _plot_concept(self, ax)
 
     def _facts(self) -> list[str]:
-        users = ", ".join(f"{label} ({weight:+.2f})" for label, weight in list(self.classes.items())[:4])
-        users += f" and {len(self.classes) - 4} more" * (len(self.classes) > 4)
-        seen = [] if self.confirmed is None else [f"its words are seen in {self.confirmed:.0%} of what it speaks for"]
+        users = ", ".join(f"{label} (seen in {self.how_often[label]})" for label in list(self.classes)[:4])
+        if len(self.classes) > 4:
+            users += f" and {len(self.classes) - 4} more"
+        seen = []
+        if self.strongest and self.confirmed is not None:
+            seen.append(f"seen in {self.confirmed:.0%} of the given images that score above 1")
         return [f"{self.concept!r}", f"task {self.task}, from {self.source}", f"used by {users or 'no class'}", *seen]
 
     def __repr__(self) -> str:
@@ -165,10 +181,13 @@ def view_concept(model: Model, concept: str, gallery: Gallery | None, count: int
     weights = sorted(zip(model.classes, bottleneck.weight[j].tolist()), key=lambda pair: -abs(pair[1]))
     x = gallery.found.x if gallery and len(gallery.found.x) > 2 else classifier.prototypes
     ends: list[list[Example]] = [[], []]
-    spoken_for = classifier.prototypes[classifier.bottleneck.weight[j] > 0]
+    seen = model.rates[0][j, classifier.bottleneck.weight[j] > 0]
     if gallery:
         scores = gallery.found.x @ bottleneck.layer[j] + bottleneck.offset[j]
-        spoken_for = gallery.found.x[scores > 1]
+        evidence = classifier.evidence.only(torch.tensor([j], device=scores.device))
+        rows = [*gallery.found.patches] or list(range(len(scores)))
+        found = weighed(evidence, gallery.found.x[rows], dict(enumerate(gallery.found.patches.values())), model.tuning)
+        seen = (found[scores[rows] > 1] > 0).float()
         order = scores.argsort(descending=True, stable=True).tolist()
         top = order[: min(count, (len(order) + 1) // 2)]
         ends = [
@@ -176,9 +195,13 @@ def view_concept(model: Model, concept: str, gallery: Gallery | None, count: int
             for rows in (top, order[len(top) :][::-1][:count])
         ]
     aligned, text = float(alignment(bottleneck, x)[j]) if len(x) > 2 else None, model.concepts[j]
-    confirmed = float((classifier.evidence(spoken_for)[:, j] > 0).float().mean()) if len(spoken_for) else None
-    users = {label: weight for label, weight in weights if weight}
-    return ConceptView(text, *origins(model)[text], users, aligned, ends[0], ends[1], confirmed)
+    users, rates = {label: weight for label, weight in weights if weight}, model.head.rates
+    assert rates
+    how_often = {
+        c: as_rate(*rate) for c, *rate in zip(model.classes, rates.percent[j].tolist(), rates.counted[j]) if c in users
+    }
+    confirmed = float(seen.mean()) if len(seen) else None
+    return ConceptView(text, *origins(model)[text], users, aligned, ends[0], ends[1], confirmed, how_often)
 
 # %% ../../nbs/5_internals/4_model/09_profiles.ipynb #806a22e3
 def _plot_concept(view: ConceptView, ax: "Axes | None") -> "Figure":

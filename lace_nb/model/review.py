@@ -28,7 +28,7 @@ from ..inputs.manifests import read_answers
 from ..inputs.sources import Source
 from ..method.sorting import Opinions, Pile, groups, questions, sort_pile
 from .embedding_space import EmbeddingSpace
-from .explanations import explain_scores, main_reasons
+from .explanations import explain_scores, outlined
 from .gallery import Gallery
 from ..sample import DATA
 
@@ -127,8 +127,8 @@ class Review:
             photo |= {"probability": round(one["probability"], 2), "answered": one["index"] in self._answered}
             photo |= {"picture": thumbnail(gallery.picture(int(str(row)), side), quality=70), "reasons": []}
             if fitted and one["label"] in fitted.classes:
-                why = explain_scores(fitted.head, *self._space.measured_in(gallery, int(str(row))))
-                photo["reasons"] = main_reasons(why) if why.label == one["label"] else []
+                why = explain_scores(self._space.model.head, *self._space.measured_in(gallery, int(str(row))))
+                photo["reasons"] = [*outlined(why)] if why.label == one["label"] else []
             photos.append(photo)
         key = cache_key(*sorted(f"{photo['path']} {photo['answered'] and photo['label']}" for photo in photos))
         write_file(path, rendered(DATA / "review.html", photos=photos, classes=self._classes, key=key, left=len(left)))

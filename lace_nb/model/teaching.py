@@ -63,11 +63,13 @@ def _with_lessons(
     "`old` with the lessons in it, refitted. No look gains a phrase that was not `asked` for it."
     new = replace(old, lessons=list({lesson.phrase: lesson for lesson in [*old.lessons, *lessons]}.values()))
     now = {lesson.phrase: lesson for lesson in lessons}
+    uncounted = [replace(one, tallies={t: n for t, n in one.tallies.items() if t not in now}) for one in old.looks]
+    new = replace(new, looks=uncounted)  # a lesson changes what is seen
     if not old.learned.uses_evidence:
         return replace(with_state(new, old.learned), edits=[*old.edits, edit])
     before, looks = _users(old, now.keys()), []
     outweighed = {phrase for phrase, lesson in now.items() if lesson.has_both_sides(OUTWEIGHING)}
-    for i, (look, label, telling) in enumerate(zip(old.looks, old.labels, _telling(new))):
+    for i, (look, label, telling) in enumerate(zip(new.looks, old.labels, _telling(new))):
         pinned = [phrase for phrase in now if (phrase, i) in sure and not wording_fault(phrase, label)]
         gained = [phrase for phrase in telling if (phrase, i) in asked and not wording_fault(phrase, label)]
         kept = [text for text in look.concepts if text not in now or (text, i) in before or (text, i) in asked]
