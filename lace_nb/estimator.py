@@ -67,7 +67,11 @@ class LaceClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type:
 
     def _images(self, X: Any, reset: bool = False) -> Any:
         if _is_matrix(X):
-            return as_embeddings(validate_data(self, X, reset=reset or not hasattr(self, "n_features_in_")))
+            return as_embeddings(
+                validate_data(
+                    self, X, reset=reset or not hasattr(self, "n_features_in_"), ensure_min_features=2 if reset else 1
+                )
+            )
         column = getattr(X, "ndim", None) == 2
         return list(np.asarray(X)[:, 0] if column else X)
 

@@ -142,8 +142,10 @@ class ForOnePhoto(Exported):
     _quick_start = True
 
 
-def prediction_columns(model: Exported, images: Any, strict: bool, reject: float | None) -> dict[str, list[Any]]:
+def prediction_columns(
+    model: Exported, images: Any, strict: bool, reject: float | None, top: int = 1
+) -> dict[str, list[Any]]:
     "Each image's path and its `decisions`."
     check_reject(reject, model._head.knows_strangers)
     p, strangeness = model._run(photos := list_photos(images), strict, "probabilities", "strangeness")
-    return {"path": [*map(str, photos)]} | decisions(model.classes, p, lambda: strangeness, reject)
+    return {"path": [*map(str, photos)]} | decisions(model.classes, p, lambda: strangeness, reject, top)

@@ -1,6 +1,7 @@
 import json
 import multiprocessing
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -10,6 +11,7 @@ import numpy as np
 import pytest
 from forked import run_logged
 from PIL import Image
+from playwright.sync_api import sync_playwright
 
 TASKS = {"warm": ["red", "yellow"], "cool": ["blue", "green"], "dark": ["black"]}
 
@@ -123,3 +125,15 @@ def photos(tmp_path):
     concepts = {colour: [f"{colour} {word}" for word in words] for colours in TASKS.values() for colour in colours}
     (tmp_path / "concepts.json").write_text(json.dumps(concepts))
     return tmp_path
+
+
+@pytest.fixture
+def page():
+    with sync_playwright() as playwright:
+        found = (shutil.which(name) for name in ("chromium", "chromium-browser", "google-chrome"))
+        program = next(filter(None, found), playwright.chromium.executable_path)
+        if not Path(program).exists():
+            pytest.skip("there is no Chromium here; `make browser` installs one")
+        browser = playwright.chromium.launch(executable_path=program, args=["--disable-background-networking"])
+        yield browser.new_context().new_page()
+        browser.close()

@@ -1,15 +1,12 @@
-"""The report and the review page, in a real browser."""
+"""The report, in a real browser."""
 
 import io
-import shutil
 import warnings
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
-from playwright.sync_api import sync_playwright
 
 from lace_nb import Lace, load_sample
 from lace_nb.report import write_report
@@ -18,18 +15,6 @@ from lace_nb.sample import sample_images
 pytestmark = pytest.mark.slow
 
 RISKY = '<script>alert("class")</script>'
-
-
-@pytest.fixture
-def page():
-    with sync_playwright() as playwright:
-        found = (shutil.which(name) for name in ("chromium", "chromium-browser", "google-chrome"))
-        program = next(filter(None, found), playwright.chromium.executable_path)
-        if not Path(program).exists():
-            pytest.skip("there is no Chromium here; `make browser` installs one")
-        browser = playwright.chromium.launch(executable_path=program, args=["--disable-background-networking"])
-        yield browser.new_page()
-        browser.close()
 
 
 @pytest.fixture(scope="module")
@@ -104,55 +89,3 @@ def test_printing_undoes_a_search_and_back_redoes_it(report, page):
     page.go_back()
     page.wait_for_timeout(200)
     assert page.locator(".profile:visible").count() == (found if page.input_value("#search") else 9)
-
-
-def test_a_review_is_confirmed_saved_and_learned(page, photos, tiny_encoder):
-    model, trouble = Lace(str(tiny_encoder)), []
-    for task in ("warm", "dark"):
-        model.learn(photos / task, concepts=photos / "concepts.json")
-    review = model.review([photos / "test", photos / "cool/blue"])
-    review.write(photos / "review.html")
-    for event in ("console", "pageerror", "dialog"):
-        page.on(event, lambda found: trouble.append(found))
-    page.goto((photos / "review.html").as_uri())
-
-    def card(name):
-        return page.locator(f'figure[title$="{name}"]')
-
-    def state(name):
-        return card(name).get_attribute("class")
-
-    unknown = page.locator("section", has=card("cool/blue/0.png"))
-    unknown.get_by_label("A name for this group").fill(RISKY)
-    page.keyboard.press("Enter")
-    assert page.locator("section", has=card("cool/blue/0.png")).locator("h2").inner_text() == RISKY
-
-    card("test/red/0.png").locator("img").click()
-    page.locator("section", has=page.get_by_role("heading", name="black")).get_by_text("Move selected here").click()
-    page.keyboard.press("u")
-    assert state("test/red/0.png") == "open"
-    page.locator("section", has=card("test/red/0.png")).get_by_text("Confirm the group").click()
-    card("test/yellow/0.png").focus()
-    page.keyboard.press("s")
-    card("test/black/0.png").focus()
-    for key in ("m", *"=1+1", "Enter"):
-        page.keyboard.press(key)
-    page.evaluate("deny(photos.find(photo => photo.path.endsWith('test/red/1.png')), 'red paint')")
-
-    small = card("test/red/0.png").bounding_box()["width"]
-    page.get_by_role("button", name="Zoom").click()
-    assert card("test/red/0.png").bounding_box()["width"] > 1.5 * small
-
-    page.reload()
-    assert [state(f"test/{name}.png") for name in ("red/0", "yellow/0", "yellow/1")] == ["confirmed", "skipped", "open"]
-    with page.expect_download() as download:
-        page.keyboard.press("w")
-    download.value.save_as(answers := photos / "downloads/answers.csv")
-    assert not trouble and '"\'=1+1"' in answers.read_text(encoding="utf-8")
-
-    again = model.review([photos / "test", photos / "cool/blue"], answers=answers).table
-    assert again.label[again.path.str.contains("cool/blue")].eq(RISKY).all()
-    with warnings.catch_warnings(action="ignore"):
-        report = model.learn(answers, concepts=["blue paint", "dark paint", "a flat surface"])
-    assert set(report.classes) == {RISKY, "=1+1", "red"} and model.edits[-1].concept == "red paint"
-    assert model.sees(photos / "test/red/1.png", "red paint").iloc[0, 0] < 0

@@ -216,6 +216,10 @@ def test_feeding_back(lace, photos, tiny_encoder):
     assert "top seven accuracy" in lace("evaluate", "model", "warm", "--details").stdout
     assert "= logit" in lace("explain", "model", "test/red/0.png", "--details").stdout
 
+    top = lace("predict", "model", "test", "--top", "2", "--into", "sorted").stdout
+    assert top.startswith("path,label,probability,label_2,probability_2\n") and len([*photos.glob("sorted/*/*")]) == 10
+    assert "would overwrite" in lace("review", "model", "test", "--answers", "a.csv", "--out", "a.csv", status=2).stderr
+
     (photos / "test/red/1.png").rename(photos / "test/red" / os.fsdecode(b"caf\xe9.png"))
     lace("predict", "model", "test", "--reject", "0.05", "--out", "labels.csv")
     assert "caf\\xe9.png" in (photos / "labels.csv").read_text()

@@ -21,7 +21,7 @@ from lace_nb import Lace, LaceError, LaceWarning
 from lace_nb.exported import Exported
 
 pytestmark = pytest.mark.slow
-HEAVY = ["torch", "transformers", "pandas", "scipy", "matplotlib", "chardet", "tqdm", "onnx", "platformdirs"]
+HEAVY = ["torch", "transformers", "pandas", "scipy", "matplotlib", "tqdm", "onnx", "platformdirs"]
 
 
 def bare(folder, code, status=0):

@@ -2,6 +2,7 @@
 
 import warnings
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -64,22 +65,44 @@ class Life(RuleBasedStateMachine):
     def label(self, pick):
         return self.model.classes[pick % len(self.model.classes)]
 
+    def learn_photos(self, given):
+        """Learn photos by label, and work out by hand where each should then be."""
+        former = {e.detail: e.label for e in self.model.edits if e.action in ("rename", "merge")}
+        wanted = {}
+        for label, rows in given.items():
+            known = label not in self.photos and rows & self.photos.get(former.get(label), set())
+            wanted.setdefault(former[label] if known else label, set()).update(rows)
+        everything = set().union(*given.values())
+        photos = {c: (self.photos.get(c, set()) - everything) | wanted.get(c, set()) for c in self.photos | wanted}
+        labels, rows = zip(*((label, row) for label in given for row in sorted(given[label]) * 2))  # each comes twice
+        task = replace(
+            PACK, train_x=PACK.train_x[[*rows]], train_y=PACK.train_y[[*rows]], train_files=np.array(rows, str)
+        )
+        if not all(photos.values()):
+            with pytest.raises(LaceError, match="come again under another name"):
+                self.model.learn(task, labels)
+            return
+        self.model.learn(task, labels, concepts=None if set(given) <= set(NAMES) else PACK.concept_texts.tolist())
+        self.photos = photos
+
     @rule(c=st.integers(0, 7), count=st.sampled_from([1, 6, 12]))
     def learn(self, c, count):
-        task = PACK.select([c]).subset(count)
-        self.model.learn(task)
-        given, photos = {tuple(x) for x in task.train_x}, dict(self.photos)
-        fresh = given - photos.get(NAMES[c], set())
-        holder = {x: min(others) for x in fresh if (others := [label for label in photos if x in photos[label]])}
-        for label in set(holder.values()):
-            photos[label] = photos[label] - {x for x in holder if holder[x] == label} or photos[label]  # unless emptied
-        self.photos = photos | {NAMES[c]: photos.get(NAMES[c], set()) | given}
+        self.learn_photos({NAMES[c]: set(np.flatnonzero(PACK.train_y == c)[:count].tolist())})
+
+    @precondition(lambda self: len(self.model.classes) > 1)
+    @rule(pick=picks)
+    def swap(self, pick):
+        one, other = self.label(pick), self.label(pick + 1)
+        self.learn_photos({one: self.photos[other], other: self.photos[one]})
 
     @rule(pick=picks, erase=st.booleans())
     def ban(self, pick, erase):
-        with suppress(LaceError):  # it may be the last concept
-            phrase = next(iter(self.model.profile(label := self.label(pick)).weights))
+        phrase = next(iter(self.model.profile(label := self.label(pick)).weights))
+        try:
             self.model.ban(phrase, label, erase=erase)
+        except LaceError as error:
+            assert "with no concept" in str(error)
+        else:
             self.bans = self.bans | {(label, phrase)}
 
     @rule(pick=picks, row=st.integers(0, 95), shown=st.booleans())
@@ -99,8 +122,6 @@ class Life(RuleBasedStateMachine):
     @rule(pick=picks, merge=st.booleans())
     def remove_or_merge(self, pick, merge):
         gone, other = self.label(pick), self.label(pick + 1)
-        if merge and self.photos[gone] & self.photos[other]:
-            return
         try:
             self.model.merge_classes(gone, other) if merge else self.model.remove_class(gone)
         except LaceError as error:
@@ -113,7 +134,7 @@ class Life(RuleBasedStateMachine):
     @rule(pick=picks)
     def unlearn(self, pick):
         if len(rows := self.photos[label := self.label(pick)]) > 1:
-            self.model.unlearn(np.array(min(rows)), label)
+            self.model.unlearn(PACK.train_x[min(rows)], label)
             self.photos = self.photos | {label: rows - {min(rows)}}
 
     @rule()

@@ -74,18 +74,21 @@ def _open_for_learning(args: Namespace) -> "Lace":
 )
 def learn(args: Namespace) -> None:
     "Create a model, or add one task to it."
+    from lace_nb.inputs.labels import spellings
     from lace_nb.inputs.sources import gather, understood
     from lace_nb.model.history import describe
+    from lace_nb.model.saving import holds_model
 
     images, concepts = options.chosen_images(args), options.chosen_concepts(args)
     if len(args.images) > 1 and not args.label:
         raise LaceError("give one folder, table or pack; or name the class of these photos with --class")
     if args.dry_run:
         source = gather(images, args.label, split="train", labelled=True)
-        counts = [f"{count:7}  {label}" for label, count in sorted(Counter(source.labels or []).items())]
-        return print(
-            understood(source) or f"Read {len(source.names)} image(s).", *counts, "Nothing was learned.", sep="\n"
-        )
+        spelled = spellings(source.labels or [], options.saved_model(args).classes if holds_model(args.model) else [])
+        print(understood(source) or f"Read {len(source.names)} image(s).")
+        for label, count in sorted(Counter(source.labels or []).items()):
+            print(f"{count:7}  {label}" if spelled[label] == label else f"{count:7}  {label}, as {spelled[label]}")
+        return print("Nothing was learned.")
 
     def task(model: "Lace") -> str:
         edits = len(model.edits)
@@ -102,7 +105,9 @@ def _edit(args: Namespace, change: Callable[["Lace"], "Edit | None"], count: int
     if edit is None:
         return print("Nothing changed.")
     for one in model.edits[-count:]:
-        print(f"{one}\nEstimated effect on accuracy, in points: {in_words(one.effects)}.")
+        print(one)
+        if one.action != "unlearn":
+            print(f"Estimated effect on accuracy, in points: {in_words(one.effects)}.")
     if edit.action == "teach" and edit.concept:
         users = list(model.concept(edit.concept).classes) if edit.concept in model.concepts else []
         print(f"It is used by {listing(users) or 'no class'}; `lace add` offers it to another.")

@@ -39,6 +39,9 @@ def _exported(file: Path, images: list[str]) -> "Exported":
     argument("images", "IMAGES", "image files or folders, or one CSV list or feature pack", nargs="+"),
     argument("--out", "FILE", "write the CSV here, not to standard output"),
     argument("--reject", "RATE", "leave unknown photos unlabelled, at this false-alarm rate, such as 0.05", type=float),
+    argument("--top", "K", "also give the next classes, K in all", type=int, default=1),
+    argument("--into", "DIR", "also copy each photo into a folder for its class, in DIR"),
+    flag("--link", "with --into: make symbolic links, not copies"),
     options.add_table,
     options.add_strict,
     options.add_encoder,
@@ -47,14 +50,23 @@ def predict(args: Namespace) -> None:
     "Label images, as CSV: path,label,probability."
     from lace_nb.exported import prediction_columns
     from lace_nb.inputs.csv_tables import columns_to_csv
+    from lace_nb.model.filing import file_photos
 
-    images = options.chosen_images(args)
+    images, asked = options.chosen_images(args), {"strict": args.strict, "reject": args.reject, "top": args.top}
+    if args.link and not args.into:
+        raise LaceError("--link goes with --into")
+    if args.into and any(Path(name).suffix.lower() in (".npz", ".npy") for name in args.images):
+        raise LaceError("--into needs photos, and these are embeddings")
     if options.is_exported(args):
-        columns: Any = prediction_columns(_exported(args.model, args.images), images, args.strict, args.reject)
+        columns: Any = prediction_columns(_exported(args.model, args.images), images, **asked)
     else:
-        table = options.saved_model(args).predict_frame(images, strict=args.strict, reject=args.reject)
-        columns = table.to_dict("list")
+        table = options.saved_model(args).predict_frame(images, **asked)
+        columns = table.astype(object).where(table.notna(), None).to_dict("list")
     options.emit(columns_to_csv(columns), args.out)
+    if args.into:
+        rows = zip(columns["path"], columns["label"], columns.get("best", columns["label"]))
+        filed = file_photos({Path(path): label for path, label, best in rows if best}, args.into, link=args.link)
+        print(f"Put {filed} new photo(s) into {args.into}.", file=sys.stderr)
 
 
 @command(
@@ -176,6 +188,8 @@ def review(args: Namespace) -> None:
     from lace_nb.model.lace import Lace
     from lace_nb.model.saving import holds_model
 
+    if args.answers and args.answers.resolve() == args.out.resolve():
+        raise LaceError(f"--out would overwrite the answers in {args.answers}; name another file")
     fresh = not options.is_exported(args) and not holds_model(args.model)
     model = Lace(args.encoder, device=args.device, cache=not args.no_cache) if fresh else options.saved_model(args)
     classes: Any = [name for names in args.classes for name in names.split(",") if name.strip()]

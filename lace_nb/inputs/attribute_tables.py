@@ -18,11 +18,11 @@ import pandas as pd
 
 from .._base.errors import LaceError, listing, warn
 from .csv_tables import read_rows
-from .labels import match_names, tidy
+from .labels import MISSING, match_names, name_key, tidy
 
 # %% ../../nbs/5_internals/3_inputs/19_attribute_tables.ipynb #c9c8c5d6
 _WORDS = dict.fromkeys(["yes", "y", "true", "x"], 1.0) | dict.fromkeys(["no", "n", "false"], 0.0)
-_WORDS |= dict.fromkeys(["", "?", "-", "na", "n/a", "#n/a", "nan", "<na>", "none", "null"], math.nan)
+_WORDS |= dict.fromkeys([*MISSING, "none"], math.nan)
 _RATINGS = 10  # numbers that pass 1 but not this look like marks on a scale, and not like percentages
 
 
@@ -96,7 +96,10 @@ def _parts(path: object) -> tuple[str, ...]:
 
 def rows_for(table: pd.DataFrame, paths: Sequence[object], labels: Sequence[str]) -> list[int | None]:
     "The row of `table` that speaks for each image, or None."
-    index, by_class = {_parts(row): i for i, row in enumerate(table.index)}, match_names(labels, list(table.index))
+    index, by_class = (
+        {_parts(row): i for i, row in enumerate(table.index)},
+        match_names(labels, list(table.index), name_key),
+    )
     numbered = all(isinstance(path, int) for path in paths) and None not in by_class  # classes called 0, 1, 2
     own = [next((index[p[i:]] for i in range(len(p)) if p[i:] in index), None) for p in map(_parts, paths)]
     if numbered or all(row is None for row in own):

@@ -25,7 +25,8 @@ from tqdm import tqdm
 from .._base.errors import LaceError, out_of_memory, warn
 from ..encoders import Encoder
 from .cache import Cache, cache_key
-from .framing import crops
+from .copies import TRACE, Traces, trace
+from .framing import crops, is_long, uncut
 from .images import ImageLike, decode, open_image, read_bytes, report_problems
 from .patches import packed
 
@@ -56,10 +57,11 @@ class Embedded:
     rows: list[int]  # where each row stood in the input
     problems: dict[int, str]  # why each other image was left out
     patches: dict[int, bytes] = field(default_factory=dict)  # packed, for some of the rows of `x`
+    traces: Traces | None = None  # one for each row, if they were asked for
 
 # %% ../../nbs/5_internals/3_inputs/10_embedding.ipynb #2c4d49c1
 # In the cache's keys: raise one when such an input comes to be read or stored differently.
-_IMAGE, _TEXT, _PATCHES = "image 3", "text 2", "patches 1"
+_IMAGE, _TEXT, _PATCHES, _TRACE = "image 4", "text 2", "patches 1", "trace 1"
 _TEXTS_AN_IMAGE = 4  # tuned for speed: a batch holds this many texts for each image that it would
 
 
@@ -72,7 +74,7 @@ class Embedder:
     def __init__(self, encoder: Encoder, cache: Cache | None = None, *, batch_size: int | None = None) -> None:
         on_gpu = str(getattr(encoder, "device", "")).startswith("cuda")
         self.encoder, self.cache, self.batch_size = encoder, cache, batch_size or (128 if on_gpu else 8)
-        self._first_use, self._loaded = threading.Lock(), False
+        self._first_use = threading.Lock()
 
     def _recall(self, key: str) -> Tensor | None:
         stored = self.cache.get(key) if self.cache else None
@@ -99,26 +101,34 @@ class Embedder:
         return dict(zip(batch, rows))
 
     def _read(
-        self, images: Sequence[ImageLike], patches: Container[int], row: int
-    ) -> tuple[str, _Known | Tensor] | str:
-        "An image's key, with what the cache has of it or else its pixels. Or why it cannot be read."
+        self, images: Sequence[ImageLike], patches: Container[int], traced: bool, row: int
+    ) -> tuple[str, _Known | Tensor, bytes] | str:
+        "An image's key, what the cache has of it or else its pixels, and any trace. Or why it cannot be read."
         try:
             image, least = images[row], getattr(self.encoder, "least_pixels", None)
             content = open_image(image) if isinstance(image, Image.Image) else read_bytes(image)
             parts = (content,) if isinstance(content, bytes) else (str(content.size), content.tobytes())
             key = cache_key(self.encoder.fingerprint, _IMAGE, *parts)
             stored = self.cache.get(cache_key(key, _PATCHES)) if self.cache and row in patches else b""
-            if stored is not None and (known := self._recall(key)) is not None:
-                return key, (known, stored)
+            known = None if stored is None else self._recall(key)
+            record = (self.cache.get(cache_key(key, _TRACE)) if self.cache else None) if traced else b""
+            if known is not None and record is not None:
+                return key, (known, stored or b""), record
             name = f"image {row}" if isinstance(image, bytes) else str(image)
             picture = decode(content, name, least) if isinstance(content, bytes) else content
         except LaceError as error:
             return str(error)
+        if record is None:
+            record = trace(picture, image.tobytes() if isinstance(image, Image.Image) else cast(bytes, content))
+            if self.cache:
+                self.cache.put(cache_key(key, _TRACE), record)
+        if known is not None:
+            return key, (known, stored or b""), record
         with self._first_use:  # one thread loads the preprocessing, and the others wait for it
-            if not self._loaded:
-                self.encoder.prepare(picture)
-                self._loaded = True
-        return key, self.encoder.prepare(picture)
+            cropping = self._crops
+        if cropping and is_long(picture.size):
+            warn("this encoder crops to a square, so very long photos are squashed instead; crop them to the object")
+        return key, self.encoder.prepare(uncut(picture) if cropping else picture), record
 
     @cached_property
     def _crops(self) -> bool:
@@ -134,13 +144,22 @@ class Embedder:
                 self.cache.put(cache_key(key, _PATCHES), done[key][1])
         return done
 
-    def images(self, images: Sequence[ImageLike], *, strict: bool = False, patches: Container[int] = ()) -> Embedded:
-        "Embed files or PIL images; the rows `patches` with theirs. Unless `strict`, unreadable ones are skipped."
-        found = self.readable(images, strict=strict, patches=patches)
+    def images(
+        self,
+        images: Sequence[ImageLike],
+        *,
+        strict: bool = False,  # refuse an unreadable image, rather than skip it?
+        patches: Container[int] = (),  # the rows whose patches are wanted
+        traced: bool = False,  # take each image's trace?
+    ) -> Embedded:
+        "Embed files or PIL images."
+        found = self.readable(images, strict=strict, patches=patches, traced=traced)
         report_problems(found.problems, len(images))
         return found
 
-    def readable(self, images: Sequence[ImageLike], *, strict: bool = False, patches: Container[int] = ()) -> Embedded:
+    def readable(
+        self, images: Sequence[ImageLike], *, strict: bool = False, patches: Container[int] = (), traced: bool = False
+    ) -> Embedded:
         "The same, without a word about those that are skipped."
         _ = self.encoder.fingerprint  # an encoder that cannot be had must not pass for unreadable images
         patches = patches if hasattr(self.encoder, "embed_tokens") else ()
@@ -149,14 +168,16 @@ class Embedder:
         done: dict[str, _Known] = {}
         batch: dict[str, Tensor] = {}
         wanted: set[str] = set()  # the keys of the rows `patches`
-        results = ahead(partial(self._read, images, patches), range(len(images)), 2 * self.batch_size)
+        records = bytearray()
+        results = ahead(partial(self._read, images, patches, traced), range(len(images)), 2 * self.batch_size)
         for i, result in enumerate(progress(results, len(images), "images")):
             if isinstance(result, str):
                 if strict:
                     raise LaceError(result)
                 problems[i] = result
             else:
-                keys[i], found = result
+                keys[i], found, record = result
+                records += record
                 if keys[i] not in done or (i in patches and keys[i] not in wanted):
                     if isinstance(found, Tensor):
                         batch[keys[i]] = found
@@ -169,7 +190,7 @@ class Embedder:
                 batch = {}
         x = torch.stack([done[key][0] for key in keys.values()]) if keys else torch.empty(0, 0)
         stored = {row: done[key][1] for row, (i, key) in enumerate(keys.items()) if i in patches and done[key][1]}
-        return Embedded(x, [*keys], problems, stored)
+        return Embedded(x, [*keys], problems, stored, np.frombuffer(records, TRACE) if traced else None)
 
     def texts(self, phrases: Sequence[str], template: str = "{}") -> Tensor:
         "Embed each phrase inside `template`. A phrase that the encoder cuts short gets a warning."

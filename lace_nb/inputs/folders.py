@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['SUFFIXES', 'TABLES', 'TEST_NAMES', 'is_litter', 'images_below', 'find_images', 'split_of', 'chosen_split',
-           'find_layout', 'labelled_folder']
+           'find_layout', 'account', 'labelled_folder']
 
 # %% ../../nbs/5_internals/3_inputs/04_folders.ipynb #d54d5974
 import os
@@ -107,6 +107,10 @@ def _with_photos(root: Path) -> list[Path]:
     return [folder for folder in _folders(root) if any(_walk(folder, [], (root.resolve(),)))]
 
 
+def _holds_photos(folder: Path) -> bool:
+    return any(path.suffix.lower() in SUFFIXES for path in _entries(folder))
+
+
 def _label_files(root: Path) -> list[Path]:
     "The files that name the photos below `root`: in it, or in one of its folders that holds no photo."
     places = [root, *sorted(set(_folders(root)) - set(_with_photos(root)))]
@@ -164,20 +168,17 @@ def find_layout(root: Path, split: str) -> Path:
     if train and (inner[train] or _label_files(train)):
         alike = any(inner[train] & inner[other] for other in folders if other != train)
         if alike or chosen_split(splits, "test") or len(folders) == 1:
-            if left := [
-                folder.name for folder in folders if splits[split_of(folder.name)] != folder or folder in classes
-            ]:
-                warn(f"left out the folder(s) {listing(left)} of {root}, beside the splits")
             if files:
                 warn(unread)
             return _split_folder(root, splits, split)
-    if files and not several:
+    wrapped = len(folders) == 1 and len(inner[folders[0]]) > 1 and not any(f.suffix.lower() in TABLES for f in files)
+    if files and not several and not wrapped:
         return _labels_among(files, root, split)
     if files:
         warn(unread)
     if train and not classes and chosen_split(splits, "test"):
         raise LaceError(f"{train} has no sub-folder per class; make them, or list paths and labels in a CSV file")
-    if len(folders) == 1 and not any(path.suffix.lower() in SUFFIXES for path in _entries(folders[0])):
+    if len(folders) == 1 and not _holds_photos(folders[0]):
         [only] = folders
         if set(_words(only.name)) <= _NO_CLASS or only.name == root.name or _is_wrapper(only):
             return find_layout(only, split)
@@ -185,6 +186,14 @@ def find_layout(root: Path, split: str) -> Path:
             names = listing(sorted(inner[only]), most=3)
             warn(f"{only.name!r} is read as one class; if its folders {names} are the classes, pass {only}")
     shared = [name for name, count in Counter(name for names in inner.values() for name in names).items() if count > 1]
+    deep = len(folders) > 1 and not shared and not any(map(_holds_photos, folders))
+    leaves = [sorted({photo.parent.name for photo in images_below(folder)}) for folder in folders if deep]
+    if len(most := max(leaves, key=len, default=[])) > 1:
+        warn(
+            f"{listing((folder.name for folder in folders), most=3)} are read as classes, but their photos all lie in "
+            f"further folders, such as {listing(most, most=3)}. If the innermost folders are the classes, pass a text "
+            "file that lists the photos' paths"
+        )
     if len(shared) > 1 and "train" not in map(split_of, shared):
         warn(
             f"{listing((folder.name for folder in folders), most=3)} are read as classes, though they hold the same "
@@ -214,6 +223,18 @@ def _warn_of_masks(paths: list[Path], labels: list[str]) -> None:
             )
 
 
+def account(root: Path, read: list[Path]) -> str:
+    "Which photos below `root` are not among those `read`, in words, or nothing."
+    used = {part for path in read for part in path.parent.parts}
+    left = set(map(os.path.abspath, images_below(root))) - set(map(os.path.abspath, read))
+    places = Counter(
+        next((part for part in Path(path).relative_to(os.path.abspath(root)).parts[:-1] if part not in used), "")
+        for path in sorted(left)
+    )
+    where = [f"{count} in {name!r}" if name else f"{count} beside the others" for name, count in places.most_common(4)]
+    return f"left out {len(left)} other image(s): {', '.join(where)}{', …' if len(places) > 4 else ''}" if left else ""
+
+
 def labelled_folder(root: Path, split: str = "train") -> tuple[list[Path], list[str]]:
     "The images in a folder of classes, and their labels. A class that is itself split gives only `split`."
     paths, labels, ignored, loose = list[Path](), list[str](), list[Path](), list[str]()
@@ -222,7 +243,7 @@ def labelled_folder(root: Path, split: str = "train") -> tuple[list[Path], list[
         sides = {path: split_of(path.relative_to(entry).parts[0]) for path in found if path.parent != entry}
         if "train" in sides.values() and chosen_split(sides.values(), "test"):
             wanted = chosen_split(set(sides.values()), split)
-            found = [path for path in sides if sides[path] == wanted]
+            found = [path for path in found if (sides.get(path) or "train") == wanted]
         paths += found
         labels += [os.fsencode(entry.name).decode(errors="replace")] * len(found)
         if not found:

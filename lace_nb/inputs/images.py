@@ -17,7 +17,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageCms, ImageSequence, UnidentifiedImageError
 
 from .._base.errors import LaceError, from_extra, warn
 from .._base.files import PathLike
@@ -39,6 +39,15 @@ def eight_bits(values: NDArray[Any]) -> NDArray[np.uint8]:
     high = np.quantile(values, 0.999, method="lower")  # so that a hot pixel does not decide
     white = 1 if floats and high < 2 else next((w for w in _WHITES if high <= w), high)
     return np.asarray((values * (255 / white)).round().clip(0, 255), np.uint8)
+
+
+def _deep_grey(values: NDArray[Any]) -> NDArray[np.uint8]:
+    "The same, but measurements that fill little of that range, such as temperatures, are spread over all of it."
+    plain, values = eight_bits(values), values.astype(np.float32)
+    low, high = np.nanquantile(np.where(np.isinf(values), np.nan, values), [0.001, 0.999])
+    if not high > low or (low >= 0 and np.ptp(np.quantile(plain, [0.001, 0.999])) >= 64):
+        return plain
+    return eight_bits(((values - low) / (high - low)).clip(0, 1))
 
 
 @lru_cache(16)
@@ -65,7 +74,7 @@ def as_seen(image: Image.Image, *, own: bool = False) -> Image.Image:
     with suppress(Exception):  # the pixels are whole, whatever is wrong with the tags
         turn = _UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
     if image.mode.startswith("I") or image.mode == "F":  # Pillow would clip deep greys to white
-        image = Image.fromarray(eight_bits(np.asarray(image)))
+        image = Image.fromarray(_deep_grey(np.asarray(image)))
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
     image = _in_srgb(image, profile)
@@ -105,10 +114,16 @@ def decode(content: bytes, name: str, least: int | None = None) -> Image.Image:
         if least:
             image.draft(None, (least, least))
         deep = image.mode.startswith("RGB") and any(";16" in str(tile[3]) for tile in image.tile)
-        seen = as_seen(image, own=True)
+        size, seen = image.size, as_seen(image, own=image.format != "TIFF")
         if deep and np.asarray(seen).max() < 64:  # Pillow keeps the upper 8 bits of each colour
-            warn(f"{name} has 16 bits a colour and uses few of them, so it is read nearly black; save it with 8")
+            raise LaceError(
+                f"{name}: it has 16 bits a colour and uses few of them, so it reads as black; save it with 8"
+            )
+        if image.format == "TIFF" and (pages := sum(page.size == size for page in ImageSequence.Iterator(image))) > 1:
+            raise LaceError(f"{name}: it has {pages} pages or channels; save one picture a file")
         return seen
+    except LaceError:
+        raise
     except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
         raise LaceError(f"{name}: over the limit of {MAX_PIXELS // 10**6} megapixels; scale it down") from error
     except UnidentifiedImageError as error:

@@ -22,11 +22,12 @@ from .._base.errors import LaceError
 from .._base.files import PathLike
 from .._base.streams import Stream
 from .._base.tensors import as_matrix, unit
+from .answers import holds_answers, located, read_answers
 from .cache import cache_key
-from .folders import SUFFIXES, TABLES, find_images, find_layout, labelled_folder
+from .folders import SUFFIXES, TABLES, account, find_images, find_layout, labelled_folder
 from .images import ImageLike
-from .labels import as_labels
-from .manifests import ImageTable, read_answers, read_manifest
+from .labels import as_labels, class_key, rows_by_class
+from .manifests import ImageTable, read_manifest
 from .objects import as_image, dataset_parts, is_dataset, is_pixels, is_stack
 from .packs import Pack
 
@@ -41,6 +42,7 @@ class Source:
     labels: list[str] | None = None
     pack: Pack | None = None  # where `x` came from, if it was a pack
     layout: str = ""  # how a file or folder was understood
+    left_out: str = ""  # the folder's other photos, in words
     denied: dict[str, list[Path]] = field(default_factory=dict)  # the photos that a table says each phrase is false of
 
 # %% ../../nbs/5_internals/3_inputs/07_sources.ipynb #deb71e1b
@@ -81,6 +83,18 @@ def _name(path: Path) -> str:
     return os.fsencode(path).decode(errors="backslashreplace")
 
 
+def _from_answers(file: Path, root: PathLike | None) -> Source:
+    answers, denied = read_answers(file), dict[str, list[Path]]()
+    by_path = dict(zip(located(answers, file, root), answers.values()))
+    for path, answer in by_path.items():
+        for phrase in answer.denied:
+            denied.setdefault(phrase, []).append(path)
+    named = sorted((answer.label, path) for path, answer in by_path.items() if answer.label)
+    paths, labels = [path for _, path in named], [label for label, _ in named]
+    rest = f"{len(answers) - len(named)} more have no class" if len(named) < len(answers) else ""
+    return Source([*map(_name, paths)], [*paths], None, labels, None, "a review's answers", rest, denied)
+
+
 _ARCHIVES = (".zip", ".tar", ".gz", ".tgz", ".bz2", ".xz", ".7z", ".rar")
 
 
@@ -90,20 +104,21 @@ def _from_path(given: PathLike, split: str, labelled: bool) -> Source:
         raise LaceError(f"there is no file or folder {path}")
     if path.is_dir() and labelled:
         path = find_layout(root, split)
-    kind, labels, layout, denied = path.suffix.lower(), None, "", {}
+    kind, labels, layout = path.suffix.lower(), None, ""
     if path.is_dir() and labelled:
         (paths, labels), inside = labelled_folder(path, split), path.relative_to(root).as_posix()
-        layout = "a folder a class, " + ("no splits" if path == root else f"in {inside}")
+        layout = "a folder a class" if path == root else f"a folder a class, in {inside}"
     elif path.is_dir():
         paths = find_images(path)
     elif kind == ".npz":
         return _from_pack(Pack.load(path), split)
     elif kind == ".npy":
         return _from_array(_open_array(path))
+    elif kind == ".csv" and labelled and holds_answers(path):
+        return _from_answers(path, given.image_root if isinstance(given, ImageTable) else None)
     elif kind in TABLES:
         table = replace(given, file=path) if isinstance(given, ImageTable) else path
         paths, labels, layout = read_manifest(table, split, labelled=labelled)
-        denied = read_answers(path)[1] if labelled else {}
         layout += f", in {path.parent.relative_to(root).as_posix()}" if root not in (path, path.parent) else ""
     elif kind in (".xlsx", ".xls", ".ods", *_ARCHIVES):
         raise LaceError(f"cannot read {path}; {'unpack it' if kind in _ARCHIVES else 'save it as CSV'} first")
@@ -111,7 +126,8 @@ def _from_path(given: PathLike, split: str, labelled: bool) -> Source:
         raise LaceError(f"cannot read labels from {path}; convert it to a CSV file of paths and labels")
     else:
         paths = [path]
-    return Source([*map(_name, paths)], images=list(paths), labels=labels, layout=layout, denied=denied)
+    left_out = account(root, paths) if root.is_dir() and labelled else ""
+    return Source([*map(_name, paths)], list(paths), labels=labels, layout=layout, left_out=left_out)
 
 # %% ../../nbs/5_internals/3_inputs/07_sources.ipynb #f0393ae2
 def _from_items(items: list[Any]) -> Source:
@@ -163,8 +179,8 @@ def gather(
 # %% ../../nbs/5_internals/3_inputs/07_sources.ipynb #2dcec37e
 def understood(source: Source) -> str:
     "How labelled images were read, in one line, or nothing if there was no choice."
-    counts = f"{len(set(source.labels or []))} class(es), {len(source.names)} image(s)"
-    return f"Read {source.layout}: {counts}." if source.layout else ""
+    counts = f"{len(set(map(class_key, set(source.labels or []))))} class(es), {len(source.names)} image(s)"
+    return f"Read {source.layout}: {'; '.join(filter(None, [counts, source.left_out]))}." if source.layout else ""
 
 
 def has_test_split(path: PathLike) -> bool:
@@ -212,10 +228,8 @@ def take(source: Source, rows: Sequence[int]) -> Source:
 # %% ../../nbs/5_internals/3_inputs/07_sources.ipynb #4361fb08
 def shuffled_classes(source: Source, seed: int) -> list[list[int]]:
     "The rows of each class, in a seeded order."
-    classes: dict[str, list[int]] = {}
-    for row, label in enumerate(source.labels or []):
-        classes.setdefault(label, []).append(row)
-    return [sorted(rows, key=lambda row: cache_key(str(seed), str(source.names[row]))) for rows in classes.values()]
+    classes = rows_by_class(source.labels or []).values()
+    return [sorted(rows, key=lambda row: cache_key(str(seed), str(source.names[row]))) for rows in classes]
 
 # %% ../../nbs/5_internals/3_inputs/07_sources.ipynb #ded4c7de
 def few_of_each(source: Source, per_class: int | None, seed: int) -> Source:

@@ -15,7 +15,7 @@ import torch
 from torch import Tensor
 
 from .._base.errors import LaceError, listing, warn
-from ..inputs.labels import as_labels, find_name
+from ..inputs.labels import as_labels, class_key, find_name
 from .edits import revised
 from .history import TaskReport
 from .ledger import Digests
@@ -54,15 +54,20 @@ def _relabelled(model: Model, names: Mapping[str, str]) -> Model:
         r = replace(r, classes=each(r.classes), added_to=each(r.added_to), records=records, alike=alike)
         return replace(r, unshown=each(r.unshown), reasons=keys(r.reasons), looks=keys(r.looks))
 
-    edits = [replace(edit, label=edit.label and one(edit.label), effects=keys(edit.effects)) for edit in model.edits]
-    return replace(model, history=[report(r) for r in model.history], edits=edits)
+    def edit(e: Edit) -> Edit:
+        return replace(
+            e, label=e.label and one(e.label), effects=keys(e.effects), gained=each(e.gained), lost=each(e.lost)
+        )
+
+    return replace(model, history=[*map(report, model.history)], edits=[*map(edit, model.edits)])
 
 # %% ../../nbs/5_internals/4_model/19_class_edits.ipynb #323025ab
 def rename_class(model: Model, label: str, name: str) -> Model:
     "`model` with one class under a new name."
     identity, [name] = model.identity(label), as_labels([name], 1)
-    if name in model.classes:
-        raise LaceError(f"there is already a class {name!r}; merge the two if they are the same")
+    for other, taken in model.names.items():
+        if taken == name or (other != identity and class_key(taken) == class_key(name)):
+            raise LaceError(f"there is already a class {taken!r}; merge the two if they are the same")
     old, names = model.names[identity], model.names | {identity: name}
     edit = Edit("rename", None, name, len(model.history), detail=old)
     model = _relabelled(model, {old: name})
@@ -108,8 +113,8 @@ def _looks_of(model: Model, x: Tensor, labels: Sequence[str] | None, digests: Di
     possible = held.copy()
     if labels is not None:
         own = np.array([index[label] for label in labels])[:, None] == owners
-        held &= own
-        possible = np.where(held.any(1, keepdims=True), held, own & [not look.traced for look in model.looks])
+        unknown, held = ~held.any(1, keepdims=True), held & own
+        possible = np.where(unknown, own & [not look.traced for look in model.looks], held)
     if both := next((classes for row in possible if len(classes := set(owners[row])) > 1), None):
         raise LaceError(f"a photo was learned as each of {listing(model.classes[c] for c in both)}; name its class")
     nearest = np.where(possible, model.classifier.distances(x).cpu().numpy(), np.inf).argmin(1)
@@ -124,7 +129,9 @@ def unlearn(model: Model, x: Tensor, labels: Sequence[str] | None, names: Sequen
     state = model.learned.forget(x[rows], y)
     if strangers := [name for name, look in zip(names, looks) if look < 0]:
         untraced = labels is None and not all(look.traced for look in model.looks)
-        message = f"{len(strangers)} image(s) were not learned in this form: {listing(strangers, most=3)}"
+        message = (
+            f"{len(strangers)} image(s) were not learned, or only as copies of others: {listing(strangers, most=3)}"
+        )
         if not rows:
             remedy = ". The model has no record of some of its photos; name the class to insist"
             raise LaceError(message + remedy if untraced else message)

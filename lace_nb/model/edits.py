@@ -54,7 +54,8 @@ def revised(
     new = with_state(replace(new, ledger=new.ledger.only([look.tag for look in new.looks])), state)
     if redesigned(old, new):
         new = recalibrated(new)
-    edit = replace(edit, added=added, effects=effects(old, new, stay), redesigned=redesigned(old, new))
+    estimated = {} if edit.action == "unlearn" else effects(old, new, stay)  # which needs the same photos in both
+    edit = replace(edit, added=added, effects=estimated, redesigned=redesigned(old, new))
     warn_of_harm(edit)
     return replace(new, edits=[*new.edits, edit])
 

@@ -11,7 +11,7 @@ from collections.abc import Container, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import Any, Self, cast
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -95,25 +95,27 @@ class EmbeddingSpace:
         return replace(self, model=_adopt(self.model, encoder.name, encoder.fingerprint), encoder=encoder)
 
     def rows(
-        self, source: Source, *, strict: bool = False, patches: Container[int] = ()
-    ) -> tuple[Rows, Sequence[int], dict[int, str], dict[int, bytes]]:
-        "The fields of `images`, with a stream left on the disk."
+        self, source: Source, *, strict: bool = False, patches: Container[int] = (), traced: bool = False
+    ) -> tuple[Rows, Embedded]:
+        "The embeddings, with a stream left on the disk, and the rest of what `images` gives."
         if source.pack is not None:
             _check_encoder(self.model, source.pack.encoder, source.pack.fingerprint)
-        x, rows, problems, stored = source.x, cast(Sequence[int], range(len(source.names))), {}, {}
-        if x is None:
-            found = self.embedder.images(source.images or [], strict=strict, patches=patches)
-            x, rows, problems, stored = found.x, found.rows, found.problems, found.patches
+        x: Rows
+        if source.x is None:
+            found = self.embedder.images(source.images or [], strict=strict, patches=patches, traced=traced)
+            x = found.x
+        else:
+            x, found = source.x, Embedded(source.x[:1], list(range(len(source.names))), {})
         if self.model.state is not None:
-            _same_width(x[:1].shape[1], self.model.state.class_x.shape[1], "the model's")
-        return Stream(x.array, self.device) if isinstance(x, Stream) else x.to(self.device), rows, problems, stored
+            _same_width(found.x.shape[1], self.model.state.class_x.shape[1], "the model's")
+        return Stream(x.array, self.device) if isinstance(x, Stream) else x.to(self.device), found
 
-    def images(self, source: Source, *, strict: bool = False, patches: int = 0) -> Embedded:
+    def images(self, source: Source, *, strict: bool = False, patches: int = 0, traced: bool = False) -> Embedded:
         "The embeddings of `source`, on the model's device, with the patches of at most `patches` evenly spaced photos."
         count = len(source.names)
         wanted = range(0, count, math.ceil(count / patches) or 1) if patches else ()
-        x, rows, problems, stored = self.rows(source, strict=strict, patches=wanted)
-        return Embedded(x[:], list(rows), problems, stored)
+        x, found = self.rows(source, strict=strict, patches=wanted, traced=traced)
+        return replace(found, x=x[:])
 
     def gallery(
         self,
@@ -126,7 +128,7 @@ class EmbeddingSpace:
     ) -> Gallery:
         "`images`, embedded and ready to be shown."
         source = gather(images, labels, labelled=labelled)
-        return Gallery(source, self.images(source, patches=patches), pictures)
+        return Gallery(source, self.images(source, patches=patches, traced=labelled), pictures)
 
     def maps(self, picture: Image.Image, phrases: Sequence[str]) -> dict[str, NDArray[np.float32]]:
         "Where in `picture` each phrase shows most."

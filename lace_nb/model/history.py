@@ -52,10 +52,12 @@ class TaskReport:
     words_accuracy: float | None = None  # the same for the words alone
     redesigned: bool = False  # did its refit give an older model words and a likeness?
     unshown: list[str] = field(default_factory=list)  # the new classes whose photos show little of their phrases
+    copies: int = 0  # near-copies of other images of their class, which count as one with those
     advised: bool = False  # is it the first task whose words alone did poorly?
     # Images that may be mislabelled, the most doubtful first, each with its label and the class that it looks like.
     # A model saves nothing about single images, so this is empty after loading.
     doubtful: dict[str | int, tuple[str, str]] = field(default_factory=dict, compare=False)
+    respelled: dict[str, str] = field(default_factory=dict, compare=False)  # labels that it read as another class
     read: str = field(default="", compare=False)  # how the input was understood; not saved either
     moved: dict[str, int] = field(default_factory=dict, compare=False)  # the images that it took from each other class
 
@@ -94,7 +96,11 @@ class TaskReport:
     def to_json(self) -> dict[str, Any]:
         "The report as plain data."
         plain = {"records": [*map(vars, self.records)], "curve": self.curve and _curve_to_json(self.curve)}
-        return {key: value for key, value in (vars(self) | plain).items() if key not in ("doubtful", "read", "moved")}
+        return {
+            key: value
+            for key, value in (vars(self) | plain).items()
+            if key not in ("doubtful", "read", "moved", "respelled")
+        }
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
@@ -117,11 +123,19 @@ def describe(report: TaskReport, most: int | None = None) -> str:
         shown = items[:most]
         return between.join(shown) + f"{between}and {len(items) - len(shown)} more" * (len(shown) < len(items))
 
-    r = report
+    r, notes = report, []
+    if r.respelled:
+        notes.append(f"Read {some([f'{old!r} as {new!r}' for old, new in r.respelled.items()], 5)}.")
+    if r.moved:
+        sources = some([f"{count} from {label!r}" for label, count in r.moved.items()], 5)
+        notes.append(f"Moved {sum(r.moved.values())} image(s) that were learned under another class: {sources}.")
+    if r.redesigned:
+        notes.append(REDESIGNED)
     if not r.images:
-        nothing = f"Learned nothing new: all {r.repeats} images are repeats."
-        return f"{nothing}\n{REDESIGNED}" if r.redesigned else nothing
-    left_out = [f"{count} {why}" for count, why in [(r.skipped, "skipped"), (r.repeats, "repeats left out")] if count]
+        why = f": {r.repeats} images are repeats, and {r.copies} are copies" if r.repeats or r.copies else ""
+        return "\n".join(filter(None, [r.read, f"Learned no new photo{why}.", *notes]))
+    causes = {"skipped": r.skipped, "repeats left out": r.repeats, "copies counted once": r.copies}
+    left_out = [f"{count} {why}" for why, count in causes.items() if count]
     new = [label for label in r.classes if label not in r.added_to]
     deeds = [("learned", new), ("added to", r.added_to)]
     did = " and ".join(f"{verb} {listing(labels)}" for verb, labels in deeds if labels)
@@ -142,11 +156,7 @@ def describe(report: TaskReport, most: int | None = None) -> str:
             f"Few telling reasons for {listing(r.unshown, most=10)}: their phrases are seldom seen in their photos, "
             "or as often in other classes'. Check that each list is its class's; if it is, add or teach phrases."
         )
-    if r.redesigned:
-        lines.append(REDESIGNED)
-    if r.moved:
-        sources = some([f"{count} from {label!r}" for label, count in r.moved.items()], 5)
-        lines.append(f"Moved {sum(r.moved.values())} image(s) that were learned under another class: {sources}.")
+    lines += notes
     if r.looks:
         lines.append(f"Classes with several looks: {some([f'{c!r} ({n})' for c, n in r.looks.items()], 5)}.")
     if r.alike:

@@ -37,7 +37,7 @@ from ..method.bottleneck import Bottleneck
 from . import class_edits, edits
 from .contrasts import Contrast, contrasted
 from .embedding_space import EmbeddingSpace
-from .evaluation import Evaluation, count_learned, evaluate, of_known_classes, patches_needed
+from .evaluation import Evaluation, evaluate, fresh_photos, patches_needed
 from .explanations import Explanation, explain_scores, measured
 from .gallery import Gallery
 from .history import History, TaskReport
@@ -143,15 +143,23 @@ class Lace:
         "A class name for each image, or None for one that is unreadable or, with `reject`, unknown."
         return prediction_table(self._taught(), gather(images), strict, reject)["label"]
 
-    def predict_frame(self, images: Any, *, strict: bool = False, reject: float | None = None) -> pd.DataFrame:
+    def predict_frame(
+        self,
+        images: Any,
+        *,
+        strict: bool = False,
+        reject: float | None = None,
+        top: int = 1,  # the classes to give for each image; the second is in `label_2` and `probability_2`
+    ) -> pd.DataFrame:
         "A row per image. `reject` is the share of known photos that may be called unknown, and adds columns."
-        return pd.DataFrame(prediction_table(self._taught(), gather(images), strict, reject))
+        return pd.DataFrame(prediction_table(self._taught(), gather(images), strict, reject, top))
 
     def evaluate(self, images: Any, labels: Any = None, *, strict: bool = False, truth: Any = None) -> Evaluation:
         "Accuracy, confusions and audit figures on labelled images; with a table of attributes, the reasons' truth."
         space, source = self._taught(), gather(images, labels, labelled=True)
         table = None if truth is None else read_attributes(truth)
-        return evaluate(space.model, source, space.images(source, strict=strict, patches=patches_needed(table)), table)
+        found = space.images(source, strict=strict, patches=patches_needed(table), traced=True)
+        return evaluate(space.model, source, found, table)
 
     def sees(self, images: Any, phrases: str | Sequence[str]) -> pd.DataFrame:
         "The evidence for each phrase, a row per image. Above zero it is seen. The phrases need not be in the bank."
@@ -344,17 +352,17 @@ class Lace:
         return self._edit(lambda space: class_edits.merge_classes(space.model, label, into))
 
     def unlearn(self, images: Any, labels: Any = None) -> Edit:
-        "Take out photos that were learned, given in the same form as then."
+        "Take out photos that were learned, given as photos or as embeddings, as they were then."
         space, source = self._taught(), gather(images, labels, split="train")
-        x = space.images(source, strict=True).x
-        photos = x, source.labels, source.names, digests_of(source, range(len(x)), x)
+        found = space.images(source, strict=True, traced=True)
+        photos = found.x, source.labels, source.names, digests_of(found.x, found.traces)
         return self._edit(lambda space: class_edits.unlearn(space.model, *photos))
 
     def calibrate(self, images: Any, labels: Any = None) -> Edit:
         "Set the confidence and the rejection from labelled photos of real use, which the model has not learned."
         space, source = self._taught(), gather(images, labels, labelled=True)
-        count_learned(space.model, source, found := space.images(source))
-        return self._edit(lambda s: calibrated(s.model, *of_known_classes(s.model.classifier, source, found)[:2]))
+        x, y = fresh_photos(space.model, source, space.images(source, traced=True))
+        return self._edit(lambda space: calibrated(space.model, x, y))
 
 # %% ../../nbs/5_internals/4_model/11_lace.ipynb #72179635
 def space_of(model: Lace) -> EmbeddingSpace:

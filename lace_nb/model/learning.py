@@ -15,18 +15,18 @@ from typing import TypeAlias
 import torch
 from torch import Tensor
 
-from .._base.errors import warn
 from .._base.streams import Rows
 from .._base.tuning import Tuning
 from ..concepts import Phrases
 from ..inputs.candidates import Candidates, NewClasses, choose
+from ..inputs.copies import Traces
 from ..inputs.labels import name_key
 from ..method.evidence import Evidence
 from ..method.lda import Statistics, summarise
 from ..method.rates import RUNGS, nearest_rivals, tallies
 from ..method.tasks import Outcome, Recipe, Task
 from .history import Record, TaskReport, counting_kept, records
-from .ledger import CAPACITY, Digests
+from .ledger import Digests
 from .redesign import recalibrated, redesigned
 from .self_check import Checked, checked
 from .state import RECIPES, Counted, Look, Model, fit_evidence, in_play, masks, weighed, with_state
@@ -40,12 +40,10 @@ class Photos:
     x: Rows  # (n, d) unit embeddings, on the model's device
     labels: Sequence[str]
     names: Sequence[str | int]
-    digests: Digests | None = None  # None if there are too many for the ledger
-    skipped: int = 0  # how many more were unreadable
-    repeats: int = 0  # and how many more were repeats
-    read: str = ""  # how the input was understood
-    moved: Mapping[str, int] = field(default_factory=dict)  # how many of them each other class has just lost
+    digests: Digests
+    traces: Traces | None = None  # None for embeddings
     patches: Mapping[int, bytes] = field(default_factory=dict)  # packed, for some of the rows
+    replacing: frozenset[str] = frozenset()  # the classes that are losing all their earlier photos
 
 
 def learn_task(before: Model, photos: Photos, phrases: Phrases, embed: EmbedKind) -> Model:
@@ -77,7 +75,7 @@ def learn_task(before: Model, photos: Photos, phrases: Phrases, embed: EmbedKind
         model = recalibrated(model)
     found = checked(model, outcome.held_out, photos.x, y, len(before.classes))
     report = _report(before, photos, records(candidates, outcome, phrases.source), outcome, found)
-    return replace(_entered(found.model, y.tolist(), photos.digests), history=[*before.history, report])
+    return replace(_entered(found.model, y.tolist(), photos), history=[*before.history, report])
 
 # %% ../../nbs/5_internals/4_model/15_learning.ipynb #02734a95
 MAX_CLASSES = 5000  # a limit, for looks too: the recipes hold a few matrices of this size squared
@@ -91,7 +89,8 @@ def _with_looks(model: Model, recipe: Recipe, photos: Photos) -> tuple[Model, Te
     y = torch.tensor([column[label] for label in photos.labels], device=recipe.class_x.device)
 
     spare = max(0, MAX_CLASSES - len(model.looks) - len(new)) // len(set(photos.labels))
-    y, owners = recipe.looks(photos.x, y, model.owners, min(model.settings.looks, 1 + spare), model.tuning)
+    owners = [-1 if label in photos.replacing else c for label, c in zip(model.labels, model.owners)]
+    y, owners = recipe.looks(photos.x, y, owners, min(model.settings.looks, 1 + spare), model.tuning)
     identities = list(names)
     opened = [Look(identities[c], [], model.bans_of(identities[c]), traced=True) for c in owners[len(model.looks) :]]
     return replace(model, names=names, looks=model.looks + opened), y
@@ -278,13 +277,12 @@ def _report(before: Model, photos: Photos, fates: list[Record], outcome: Outcome
         number=len(before.history) + 1,
         classes=classes,
         images=len(photos.labels),
-        skipped=photos.skipped,
+        skipped=0,
         records=fates,
         curve=outcome.curve and counting_kept(outcome.curve, len(outcome.kept)),
         bank=len(model.concepts),
         reasons=heaviest(model),
         looks={label: looks[label] for label in classes if looks[label] > 1},
-        repeats=photos.repeats,
         alike=found.alike,
         added_to=[label for label in classes if label in before.classes],
         doubtful={photos.names[row]: pair for row, pair in found.doubtful.items()},
@@ -293,19 +291,14 @@ def _report(before: Model, photos: Photos, fates: list[Record], outcome: Outcome
         redesigned=redesigned(before, model),
         unshown=_unshown(model, len(before.classes)),
         advised=poor and not any(report.advised for report in before.history),
-        moved=dict(photos.moved),
-        read=photos.read,
     )
 
 # %% ../../nbs/5_internals/4_model/15_learning.ipynb #2e5df42d
-def _entered(model: Model, y: list[int], digests: Digests | None) -> Model:
-    "`model` with photos of the looks `y` in its ledger, if there is room."
-    room = digests is not None and model.ledger.has_room(len(y))
+def _entered(model: Model, y: list[int], photos: Photos) -> Model:
+    "`model` with `photos`, of the looks `y`, in its ledger."
     looks = list(model.looks)
     free = iter(sorted(set(range(1, 2 + len(looks))) - {look.tag for look in looks}))
     for i in sorted(set(y)):
-        looks[i] = replace(looks[i], tag=looks[i].tag or next(free), traced=looks[i].traced and room)
-    if digests is None or not room:
-        warn(f"the model's record of its photos holds {CAPACITY:,}, so repeats of these will not be noticed")
-        return replace(model, looks=looks)
-    return replace(model, looks=looks, ledger=model.ledger.including(digests, [looks[i].tag for i in y]))
+        looks[i] = replace(looks[i], tag=looks[i].tag or next(free))
+    ledger = model.ledger.including(photos.digests, [looks[i].tag for i in y], photos.traces)
+    return replace(model, looks=looks, ledger=ledger)

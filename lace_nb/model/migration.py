@@ -86,6 +86,7 @@ def _from_3(manifest: dict[str, Any], tensors: dict[str, Tensor]) -> tuple[dict[
     tuning |= {"whole_share": 0, "same_from": 2}  # which turn both off
     looks = tensors["state.class_x"]
     tensors = tensors | {"tallies": torch.zeros(0), "evidence.leeway": torch.zeros(2)}
+    tensors["ledger.signed"] = torch.zeros(0, 3, dtype=torch.long)
     tensors["evidence.usual"] = torch.zeros(len(manifest["concepts"]))
     if manifest["settings"]["recipe"] == "compact":
         return manifest | {"tuning": tuning}, tensors | flatten(Likeness.none(looks[:0]), "state.likeness")

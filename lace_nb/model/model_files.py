@@ -24,7 +24,7 @@ from .._base.tuning import Tuning
 from ..method.calibration import Calibration, Distances, Novelty
 from ..method.evidence import Evidence
 from .history import TaskReport
-from .ledger import CAPACITY, Ledger
+from .ledger import Ledger
 from .migration import migrated
 from .state import RECIPES, Counted, Edit, Lesson, Look, Model, assembled, with_state
 
@@ -63,9 +63,8 @@ def _named_tensors(model: Model) -> dict[str, Tensor]:
     named = flatten(model.learned, "state") | flatten(classifier.evidence, "evidence")
     named |= flatten(classifier.novelty, "novelty") | {"knots": classifier.knots}
     named |= {"calibration.losses": model.calibration.losses, "calibration.histogram": model.calibration.histogram}
-    entries = torch.from_numpy(model.ledger.entries)
     named["ledger"] = torch.from_numpy(model.ledger.counts)
-    named["ledger.entries"] = torch.nn.functional.pad(entries, (0, CAPACITY - len(entries)))
+    named |= {f"ledger.{name}": torch.from_numpy(getattr(model.ledger, name)) for name in ("entries", "signed")}
     named["tallies"] = torch.column_stack(Counted.of(model.looks, model.concepts)).int()
     weight = named[_WEIGHT]
     if 5 * len(used := weight.nonzero()) < weight.numel():  # an entry takes 20 bytes, in place of 4
@@ -131,7 +130,9 @@ def deserialise(manifest: Manifest, tensors: bytes, device: torch.device) -> Mod
     losses, histogram = (stored.pop(f"calibration.{name}").clone() for name in ("losses", "histogram"))
     calibration = Calibration(losses, histogram, manifest["calibrated_classes"])
     entries = stored.pop("ledger.entries").numpy()
-    ledger = Ledger(entries[entries > 0], stored.pop("ledger").numpy().copy())
+    ledger = Ledger(
+        entries[entries > 0], stored.pop("ledger").numpy().copy(), stored.pop("ledger.signed").numpy().copy()
+    )
     if "weight.at" in stored:
         empty = torch.zeros(len(manifest["concepts"]), len(manifest["looks"]))
         stored[_WEIGHT] = empty.index_put_(stored.pop("weight.at").unbind(1), stored[_WEIGHT])

@@ -8,7 +8,7 @@ __all__ = ['check_reject', 'decisions', 'probability_table', 'prediction_table']
 # %% ../../nbs/5_internals/4_model/22_predictions.ipynb #713e6430
 from collections.abc import Callable, Sequence
 from functools import partial
-from numbers import Real
+from numbers import Integral, Real
 from statistics import NormalDist
 from typing import TYPE_CHECKING, Any
 
@@ -34,25 +34,28 @@ def check_reject(reject: float | None, knows_strangers: bool) -> None:
 
 def decisions(
     classes: Sequence[str],
-    p: NDArray[np.float32],  # (n, C), NaN for an unreadable image; it is overwritten
+    p: NDArray[np.float32],  # (n, C), NaN for an unreadable image
     strangeness: Callable[[], NDArray[np.float32]],
     reject: float | None,
+    top: int = 1,
 ) -> dict[str, list[Any]]:
-    "Each image's label and probability and, with `reject`, what is behind its being unknown or not."
+    "Each image's `top` labels and probabilities and, with `reject`, what is behind its being unknown or not."
+    if not isinstance(top, Integral) or top < 1:
+        raise LaceError(f"top is the number of classes to give for each image, 1 or more; got {top!r}")
 
-    def top() -> tuple[list[str | None], list[float]]:
-        found = [(classes[c], v) if v >= 0 else (None, np.nan) for c, v in zip(p.argmax(1), p.max(1).tolist())]
-        p[range(len(p)), p.argmax(1)] = -np.inf
-        return [label for label, _ in found], [value for _, value in found]
-
-    best, probability = top()
-    if reject is None:
-        return {"label": best, "probability": probability}
-    values, (runner_up, second) = strangeness(), top()
-    unknown = (values > (NormalDist().inv_cdf(1 - reject) if reject else np.inf)).tolist()
-    labels = [None if rejected else label for label, rejected in zip(best, unknown)]
-    columns: dict[str, list[Any]] = {"label": labels, "probability": probability, "unknown": unknown, "best": best}
-    return columns | {"runner_up": runner_up, "runner_up_probability": second, "strangeness": values.tolist()}
+    order = np.argsort(-p, axis=1, kind="stable")[:, : max(2, top)]
+    values = np.take_along_axis(p, order, 1).astype(float)
+    labels = np.where(np.isnan(values), None, np.array(classes, object)[order])
+    columns = {"label": labels[:, 0], "probability": values[:, 0]}
+    if reject is not None:
+        strange = strangeness()
+        unknown = strange > (NormalDist().inv_cdf(1 - reject) if reject else np.inf)
+        second = (labels[:, 1], values[:, 1]) if len(classes) > 1 else (np.full(len(p), None), np.full(len(p), np.nan))
+        columns |= {"label": np.where(unknown, None, labels[:, 0]), "unknown": unknown, "best": labels[:, 0]}
+        columns |= {"runner_up": second[0], "runner_up_probability": second[1], "strangeness": strange}
+    for place in range(1, min(top, len(classes))):
+        columns |= {f"label_{place + 1}": labels[:, place], f"probability_{place + 1}": values[:, place]}
+    return {name: column.tolist() for name, column in columns.items()}
 
 
 def _filled(measure: Callable[["Tensor"], "Tensor"], found: "Embedded", count: int) -> NDArray[np.float32]:
@@ -69,7 +72,7 @@ def probability_table(space: "EmbeddingSpace", source: "Source", strict: bool) -
 
 
 def prediction_table(
-    space: "EmbeddingSpace", source: "Source", strict: bool, reject: float | None
+    space: "EmbeddingSpace", source: "Source", strict: bool, reject: float | None, top: int = 1
 ) -> dict[str, list[Any]]:
     "Each image's path and its `decisions`."
     classifier, count = space.model.classifier, len(source.names)
@@ -77,4 +80,4 @@ def prediction_table(
     found = space.images(source, strict=strict)
     p = _filled(classifier.probabilities, found, count)
     strangeness = partial(_filled, classifier.strangeness, found, count)
-    return {"path": list(source.names)} | decisions(classifier.classes, p, strangeness, reject)
+    return {"path": list(source.names)} | decisions(classifier.classes, p, strangeness, reject, top)

@@ -6,30 +6,38 @@
 __all__ = ['MOST_SHOWN', 'Review', 'review']
 
 # %% ../../nbs/5_internals/4_model/27_review.ipynb #a5519559
+import json
 import math
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
 from .._base.errors import LaceError, listing, warn
 from .._base.files import PathLike, write_file
+from .._base.settings import MAIN_REASONS
+from ..inputs.answers import Answer, joined, read_answers
 from ..inputs.cache import cache_key
+from ..inputs.copies import originals
 from ..inputs.csv_tables import read_text
+from ..inputs.embedding import Embedded
 from ..inputs.images import ImageLike
-from ..inputs.labels import as_labels, match_names
-from ..inputs.manifests import read_answers
+from ..inputs.labels import as_labels, spellings
 from ..inputs.sources import Source
-from ..method.sorting import Opinions, Pile, groups, questions, sort_pile
+from ..method.sorting import Opinions, Pile, branches, groups, questions, sort_pile, understanding
 from .embedding_space import EmbeddingSpace
 from .explanations import explain_scores, outlined
 from .gallery import Gallery
+from .ledger import digests_of
+from .state import holders
 from ..sample import DATA
 
 # %% ../../nbs/5_internals/4_model/27_review.ipynb #cd194ddf
@@ -46,20 +54,20 @@ def _key(name: str | int, source: Source) -> str:
     return os.path.abspath(str(name)) if source.images and os.path.isfile(str(name)) else str(name)
 
 
-def _answers(answers: Any, source: Source) -> dict[int, str | None]:
-    "The label of each row of `source` that has an answer. None is for none of the classes."
+def _answers(answers: Any, source: Source) -> dict[int, Answer]:
+    "The answer for each row of `source` that has one."
     if isinstance(answers, str | os.PathLike):
-        answers = read_answers(Path(answers).expanduser())[0]
-        if not answers:
-            raise LaceError("the file of answers holds none; it needs the columns path and label")
+        answers = read_answers(Path(answers).expanduser())
     if not isinstance(answers, Mapping):
         raise LaceError("answers must be the review page's CSV file, or a dict from path or row number to label")
     rows: dict[Any, int] = {_key(name, source): row for row, name in enumerate(source.names)} if answers else {}
-    found, strays = dict[int, str | None](), []
-    for given, label in answers.items():
+    found, strays = dict[int, Answer](), []
+    for given, answer in answers.items():
         row = int(given) if isinstance(given, Integral) else rows.get(_key(str(given), source), -1)
+        if not isinstance(answer, Answer):
+            answer = Answer("confirmed", None if pd.isna(answer) or answer == "" else as_labels([answer], 1)[0])
         if 0 <= row < len(source.names):
-            found[row] = None if pd.isna(label) or label == "" else as_labels([label], 1)[0]
+            found[row] = joined(found.get(row, answer), answer)
         else:
             strays.append(given)
     if strays and not found:
@@ -69,7 +77,7 @@ def _answers(answers: Any, source: Source) -> dict[int, str | None]:
     return found
 
 # %% ../../nbs/5_internals/4_model/27_review.ipynb #c9d266ce
-_PART = 10_000  # tuned for speed
+_PART, _GUIDES = 10_000, 2000  # tuned for speed: the photos that are sorted together, and the answers that guide them
 
 
 def _sorted(
@@ -82,22 +90,34 @@ def _sorted(
     shuffled = torch.randperm(len(x), generator=torch.Generator().manual_seed(model.settings.seed))
     shuffled = shuffled[~torch.isin(shuffled, answered)]
     best, probability, ranks = torch.empty(len(x), dtype=torch.long), torch.empty(len(x)), torch.empty(len(x))
-    for part in shuffled.tensor_split(math.ceil(len(x) / _PART)):
-        rows, first = torch.cat([answered, part]), torch.arange(len(answered))
+    given = torch.tensor([*answers.values()], dtype=torch.long)
+    guides = given.argsort(stable=True)[:: 1 + len(given) // _GUIDES]
+    for part in shuffled.tensor_split(max(1, math.ceil(len(shuffled) / _PART))):
+        rows, first = torch.cat([answered[guides], part]), torch.arange(len(guides))
         some, pile = x[rows], Pile.of(x[rows].cpu())
         said = Opinions(torch.empty(len(rows), 0), torch.zeros(len(rows)), (some @ texts.T).cpu())
         if model.state:
             said = Opinions(
                 model.classifier.probabilities(some).cpu(), model.classifier.strangeness(some).cpu(), said.cosines
             )
-        found = sort_pile(pile, said, first, torch.tensor([*answers.values()], dtype=torch.long), classes)
+        found = sort_pile(pile, said, first, given[guides], classes)
         probability[rows], best[rows] = found.max(1)
         doubt = (1 - found[:, :-1].amax(1) if classes else found[:, 0]).clamp(min=0)
         ranks[rows] = questions(pile.unit, doubt, first).argsort().float()
+    best[answered] = given
+    if names and len(texts) > 1:  # a name that was not understood is right only by chance, until it has answers
+        trust, told = understanding(x.cpu(), best, texts.cpu()), given.bincount(minlength=len(texts))[: len(texts)]
+        trust = pad(
+            trust.maximum(told / (told + 1))[len(model.classes) :],
+            (len(model.classes), classes + 1 - len(texts)),
+            value=1,
+        )
+        probability = probability.lerp(probability.clamp(max=1 / len(texts)), 1 - trust[best])
+    probability[answered] = 1
     return best, probability, ranks.index_fill(0, answered, torch.inf).argsort(stable=True)
 
 # %% ../../nbs/5_internals/4_model/27_review.ipynb #7a753648
-MOST_SHOWN = 5000  # a limit: the photos on one page
+MOST_SHOWN, _DEPTH = 5000, 6  # limits: the questions on one page, and how often an unknown group can be split
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -108,35 +128,59 @@ class Review:
     _space: EmbeddingSpace
     _gallery: Gallery
     _classes: list[str]
-    _answered: set[int]
+    _answers: dict[int, Answer]  # by the gallery's rows, like the next two
+    _learned: dict[int, str]  # the class that the model learned each under
+    _faces: list[int]  # the row that stands for each, among its copies
 
     def write(self, path: PathLike) -> None:
-        "Write one HTML page on which a person confirms the labels. It holds the first 5,000 photos by rank."
-        from lace_nb._base.drawing import rendered, thumbnail
+        "Write one HTML page on which a person confirms the labels. It holds the first 5,000 questions by rank."
+        from lace_nb._base.drawing import rendered
 
-        gallery, fitted, photos = self._gallery, self._space.model.fitted, []
+        gallery = self._gallery
         if gallery.source.images is None and gallery.pictures is None:
             raise LaceError("embeddings cannot be looked at; give review their photos as pictures=")
-        table = self.table.iloc[gallery.found.rows].reset_index().sort_values("rank")
-        answered = table["index"].isin(self._answered)
-        if len(left := table[~answered][MOST_SHOWN:]):
-            warn(f"the page holds {MOST_SHOWN} photos; answer for those, and review again for the other {len(left)}")
-        side = 320 if len(table) <= MOST_SHOWN / 4 else 160  # so that no page is larger than a full one
-        for row, one in table.drop(left.index).to_dict("index").items():
-            photo = {"path": _key(one["path"], gallery.source), "label": one["label"], "group": one["group"]}
-            photo |= {"probability": round(one["probability"], 2), "answered": one["index"] in self._answered}
-            photo |= {"picture": thumbnail(gallery.picture(int(str(row)), side), quality=70), "reasons": []}
-            if fitted and one["label"] in fitted.classes:
-                why = explain_scores(self._space.model.head, *self._space.measured_in(gallery, int(str(row))))
-                photo["reasons"] = [*outlined(why)] if why.label == one["label"] else []
-            photos.append(photo)
-        key = cache_key(*sorted(f"{photo['path']} {photo['answered'] and photo['label']}" for photo in photos))
-        write_file(path, rendered(DATA / "review.html", photos=photos, classes=self._classes, key=key, left=len(left)))
+        table = self.table.iloc[gallery.found.rows].reset_index(drop=True)
+        table["path"], table["branch"] = [_key(name, gallery.source) for name in table["path"]], 0
+        table["copies"] = np.bincount(self._faces, minlength=len(table)) - 1
+        faces = table[table["copies"] >= 0].sort_values("rank")
+        settled = faces.index.isin([*self._answers, *self._learned])
+        shown = pd.concat([faces[~settled][:MOST_SHOWN], faces[settled][:MOST_SHOWN]])
+        if left := len(faces[~settled][MOST_SHOWN:]):
+            warn(f"the page holds {MOST_SHOWN} photos; answer for those, and review again for the other {left}")
+        for _, rows in shown[shown["label"].isna()].groupby("group"):
+            shown.loc[rows.index, "branch"] = branches(gallery.found.x[rows.index.tolist()].cpu(), _DEPTH).numpy()
+        side = 320 if len(shown) <= MOST_SHOWN / 4 else 160  # so that no page is larger than a full one
+        photos = [self._card(row, one, side) for row, one in zip(shown.index, shown.to_dict("records"))]
+        unshown = self._answers.keys() - set(shown.index)
+        carried = [{"path": table["path"][row]} | vars(self._answers[row]) for row in sorted(unshown)]
+        values = {"photos": photos, "carried": carried, "classes": self._classes, "left": left, "depth": _DEPTH}
+        write_file(path, rendered(DATA / "review.html", key=cache_key(json.dumps(values)), **values))
+
+    def _card(self, row: int, entry: dict[Any, Any], side: int) -> dict[str, Any]:
+        "What the page is told of one photo. `entry` is its row of the table."
+        from lace_nb._base.drawing import thumbnail
+
+        label, model, answer = entry["label"], self._space.model, self._answers.get(row, Answer("open"))
+        unanswered = {"state": "learned" if row in self._learned else "open", "label": self._learned.get(row, label)}
+        given = unanswered if answer.state == "open" else {"state": answer.state, "label": label}
+        reasons = list(answer.denied)
+        if label in model.classes:
+            why = explain_scores(model.head, *self._space.measured_in(self._gallery, row))
+            reasons += outlined(why) if why.label == label else []
+        return entry | {
+            "probability": round(entry["probability"], 2),
+            "picture": thumbnail(self._gallery.picture(row, side), quality=70),
+            "reasons": list(dict.fromkeys(reasons))[:MAIN_REASONS],
+            "given": given | {"denied": answer.denied, "splits": 0},
+            "unanswered": unanswered,
+        }
 
     def __repr__(self) -> str:
         readable = self.table.dropna(subset="probability")
         counts, unknown = readable["label"].value_counts(), readable["group"][readable["label"].isna()]
-        lines = [f"{len(readable)} image(s), {len(self._answered)} of them answered."]
+        facts = {"answered": len(self._answers), "learned": len(self._learned)}
+        facts["copies"] = len(self._faces) - len(set(self._faces))
+        lines = [", ".join([f"{len(readable)} image(s)", *(f"{n} {fact}" for fact, n in facts.items() if n)]) + "."]
         lines += [f"{count:7}  {label}" for label, count in counts.head(20).items()]
         if len(counts) > 20:
             lines.append(f"{counts[20:].sum():7}  in {len(counts) - 20} more classes")
@@ -145,27 +189,45 @@ class Review:
         return "\n".join(lines)
 
 
+def _faces(found: Embedded, best: Tensor, settled: Container[int]) -> list[int]:
+    "For each row, the row that stands for it: among the copies in its class, a `settled` one or else the best."
+    faces = list(range(len(best)))
+    for c in best.unique() if found.traces is not None else []:
+        assert found.traces is not None
+        rows = (best == c).nonzero()[:, 0].tolist()
+        stands_for = [rows[i] for i in originals(found.x[rows], found.traces[rows])]
+        known = {face: row for row, face in zip(rows, stands_for) if row in settled}
+        for row, face in zip(rows, stands_for):
+            faces[row] = row if row in settled else known.get(face, face)
+    return faces
+
+
 def review(
     space: EmbeddingSpace, source: Source, classes: Any, answers: Any, pictures: Sequence[ImageLike] | None
 ) -> Review:
     "The review of `source`, by the space's model and the names `classes`."
-    given, known, space = _names(classes), space.model.classes, space.adopting(source)
-    answers = {} if answers is None else _answers(answers, source)
-    names = [name for name, c in zip(given, match_names(given, known)) if c is None]
-    said = list(dict.fromkeys(filter(None, answers.values())))
-    labels = [*known, *names, *(name for name, c in zip(said, match_names(said, known + names)) if c is None)]
-    column = dict(zip(said, match_names(said, labels))) | {None: len(labels)}
-    count = len(source.names)
-    found = space.images(source, patches=count if known and count <= MOST_SHOWN else 0)
-    columns = {i: column[answers[row]] or 0 for i, row in enumerate(found.rows) if row in answers}
-    best, probability, order = _sorted(space, found.x, names, columns, len(labels))
+    given, space = _names(classes), space.adopting(source)
+    model, count, answers = space.model, len(source.names), {} if answers is None else _answers(answers, source)
+    found = space.images(source, patches=count if model.classes and count <= MOST_SHOWN else 0, traced=True)
+    answers = {i: answers[row] for i, row in enumerate(found.rows) if row in answers}
+    held = holders(model, digests_of(found.x, found.traces), found.x) if model.classes else []
+    learned = {row: model.labels[looks[0]] for row, looks in enumerate(held) if looks}
+
+    named = list(dict.fromkeys([*model.classes, *spellings(given, model.classes).values()]))
+    said = learned | {row: answer.label for row, answer in answers.items() if answer.state == "confirmed"}
+    spelled = spellings([label for label in said.values() if label], named)
+    labels = list(dict.fromkeys([*named, *spelled.values()]))
+    column = {label: labels.index(spelled[label]) for label in spelled} | {None: len(labels)}
+    columns = {row: column[label] for row, label in said.items()}
+    best, probability, order = _sorted(space, found.x, named[len(model.classes) :], columns, len(labels))
+
     group, unknown = best.clone(), best == len(labels)
     group[unknown] += groups(found.x[unknown.to(found.x.device)].cpu())
-    table = pd.DataFrame({"probability": probability, "group": group, "rank": order.argsort()}, found.rows)
-    table = (
-        table.reindex(range(count)).fillna({"group": -1, "rank": len(found.rows)}).astype({"group": int, "rank": int})
-    )
-    suggested = {row: [*labels, None][c] for row, c in zip(found.rows, best.tolist())}
+    faces = _faces(found, best, answers.keys() | learned.keys())
+    ranks = order.argsort()[faces].unique(return_inverse=True)[1]
+    table = pd.DataFrame({"probability": probability[faces], "group": group[faces], "rank": ranks}, found.rows)
+    table = table.reindex(range(count)).fillna({"group": -1, "rank": len(faces)}).astype({"group": int, "rank": int})
+    suggested = dict(zip(found.rows, map([*labels, None].__getitem__, best.tolist())))
     table.insert(0, "label", pd.Series([suggested.get(row) for row in range(count)], dtype=object))
     table.insert(0, "path", list(source.names))
-    return Review(table, space, Gallery(source, found, pictures), labels, set(answers))
+    return Review(table, space, Gallery(source, found, pictures), labels, answers, learned, faces)

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field, replace
 import torch
 from torch import Tensor
 
-from .._base.errors import LaceError, listing, warn
+from .._base.errors import LaceError
 from .._base.streams import Rows
 from ..method.calibration import LEAST_PHOTOS, Calibration, mislabelled, tempered
 from .state import Edit, Model, with_calibration
@@ -21,22 +21,6 @@ from .state import Edit, Model, with_calibration
 # %% ../../nbs/5_internals/4_model/17_self_check.ipynb #caabc479
 MOST_CHECKED, _MOST_LOGITS = 50_000, 2**24  # limits: a larger task is checked on evenly spaced rows
 _ALIKE, _LEAST_TAKEN = 0.35, 4  # tuned: a class is like another if this share and number of its photos are taken for it
-_TWINS = 1.25  # tuned on the sample: a squared gap within this many times what chance gives is no gap
-
-
-def _indistinct(model: Model, x: Tensor, y: Tensor, taken: Tensor, known: int) -> dict[str, list[str]]:
-    "Each new class whose photos differ from the looks nearest to them only by chance, and those looks' classes."
-    classifier, photos, found = model.classifier, model.learned.statistics, {}
-    for own in range(known, len(model.classes)):
-        rows = (y == own).nonzero()[:, 0]
-        if len(rows) < 3 or (taken[rows] != own).float().mean() < _ALIKE / 2:
-            continue
-        nearest = classifier.distances(x[rows]).masked_fill(classifier.owners == own, torch.inf).argmin(1)
-        gaps, shares = x[rows] - photos.means[nearest], nearest.bincount(minlength=len(model.looks)) / len(rows)
-        chance = gaps.var(0).sum() / len(rows) + photos.covariance.trace() * (shares**2 / photos.counts).sum()
-        if gaps.mean(0).square().sum() < _TWINS * chance:
-            found[model.classes[own]] = [c for c, _ in Counter(model.labels[i] for i in nearest.tolist()).most_common()]
-    return found
 
 
 def _alike(model: Model, y: Tensor, taken: Tensor, known: int) -> dict[str, str]:
@@ -89,13 +73,7 @@ def checked(
     order = order[mislabelled(p, y)[order]]
     suspects = zip(rows[order].tolist(), y[order].tolist(), taken[order].tolist())
     doubtful = {row: (model.classes[own], model.classes[other]) for row, own, other in suspects}
-    if same := _indistinct(model, part, y, taken, known):
-        label, others = next(iter(same.items()))
-        warn(
-            f"nothing tells {listing(same)} from other classes: the photos of {label!r} look like those of "
-            f"{listing(others, most=3)}. If it is one class under two names, merge them; if it is no class, remove it"
-        )
-    alike = _alike(model, y, taken, known) | {label: others[0] for label, others in same.items()}
+    alike = _alike(model, y, taken, known)
     right = (round(100 * float((guesses == y).float().mean()), 1) for guesses in (taken, classifier.by_words(part)))
     return Checked(model, doubtful, alike, *right)
 
@@ -103,7 +81,7 @@ def checked(
 def calibrated(model: Model, x: Tensor, y: Tensor) -> Model:
     "`model`, calibrated on fresh embeddings of the classes `y`."
     if len(x) < LEAST_PHOTOS or len(model.classes) < 2:
-        raise LaceError(f"calibrating needs a model of two classes or more, and at least {LEAST_PHOTOS} photos of them")
+        raise LaceError(f"calibrating needs two classes or more, and at least {LEAST_PHOTOS} photos not yet learned")
     classifier = model.classifier
     novelty = classifier.novelty.score(classifier.look_logits(x), classifier.distances(x).amin(1), model.tuning)
     calibration = Calibration().including(classifier.logits(x), y, novelty)
