@@ -76,6 +76,7 @@ docs: setup
 	{ test -x .venv/quarto/bin/quarto || micromamba create -y -p $(CURDIR)/.venv/quarto -c conda-forge quarto; } && \
 	micromamba run -p $(CURDIR)/.venv/quarto $(BIN)/nbdev-docs; \
 	else echo "make docs needs Quarto (quarto.org), or micromamba to install it" >&2; exit 1; fi
+	$(BIN)/python -m tools.check_site
 
 lint: setup
 	$(BIN)/ruff check

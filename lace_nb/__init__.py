@@ -6,22 +6,22 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ._base.errors import LaceError, LaceWarning
-    from .model.lace import Lace
+    from .base.errors import LaceError, LaceWarning
+    from .lace import Lace
     from .inputs.manifests import ImageTable
     from .inputs.packs import Pack
     from .sample import load_sample
-    from ._base.settings import Settings
+    from .base.settings import Settings
 
 __all__ = ["ImageTable", "Lace", "LaceError", "LaceWarning", "Pack", "Settings", "load_sample"]
 
 _MODULES = {
     "ImageTable": "inputs.manifests",
-    "Lace": "model.lace",
-    "LaceError": "_base.errors",
-    "LaceWarning": "_base.errors",
+    "Lace": "lace",
+    "LaceError": "base.errors",
+    "LaceWarning": "base.errors",
     "Pack": "inputs.packs",
-    "Settings": "_base.settings",
+    "Settings": "base.settings",
     "load_sample": "sample",
 }
 

@@ -18,8 +18,8 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from ._base.errors import LaceError, warn
-from ._base.tensors import as_matrix, has_every_kernel, precise
+from .base.errors import LaceError, warn
+from .base.tensors import as_matrix, has_every_kernel, precise
 from .method.loocv import Estimate, by_block, by_refitting, by_trace
 from .method.loocv_diagonal import by_diagonal
 from .method.softmax_regression import Regression, centred_gram, column_centre, fit_softmax, principal_problem
@@ -105,7 +105,7 @@ class Curve:
 
     def plot(self, ax: "Axes | None" = None) -> "Figure":
         "The losses, one standard error either way, with the choice ringed."
-        from lace_nb._base.drawing import BLUE, RED, canvas
+        from lace_nb.base.drawing import BLUE, RED, canvas
 
         figure, ax = canvas(ax, 5.5, 3)
         order = [i for i in np.argsort(self.ratios) if np.isfinite(self.losses[i])]
@@ -189,20 +189,19 @@ def select_budget(
     kept = names and [names[j] for j in keeps[i]]
     return Budget(float(ratios[i]), shares, sizes, losses, errors, notes, used, keeps[i], weight, bias, classes, kept)
 
-# %% ../nbs/5_internals/2_method/09_cv.ipynb #c13f794d
-import os
+# %% ../nbs/5_internals/cv.ipynb #c13f794d
 from numbers import Real
-from pathlib import Path
 
-from ._base.errors import listing
+import psutil
 
-# %% ../nbs/5_internals/2_method/09_cv.ipynb #0e3fc8e5
+from .base.errors import listing
+
+# %% ../nbs/5_internals/cv.ipynb #0e3fc8e5
 _MOST_FRACTIONS = 20  # a convention: more labels than this, not all whole numbers, are no classes
 _USABLE = 0.8  # a margin: the share of the machine's memory that may be planned on
-_ASSUMED_BYTES = 8e9  # a guess, where the system does not say
 _BLOCK_WORK = 3e9  # tuned for speed: the operations up to which "auto" uses the whole Hessian
 
-# %% ../nbs/5_internals/2_method/09_cv.ipynb #e99c3045
+# %% ../nbs/5_internals/cv.ipynb #e99c3045
 def _encode(labels: Any, rows: int) -> tuple[NDArray[Any], NDArray[np.int64]]:
     "The sorted classes, and each row's index among them."
     values = np.asarray(labels.detach().cpu() if isinstance(labels, Tensor) else labels)
@@ -221,7 +220,7 @@ def _encode(labels: Any, rows: int) -> tuple[NDArray[Any], NDArray[np.int64]]:
         raise LaceError("labels must hold at least two classes")
     return classes, y
 
-# %% ../nbs/5_internals/2_method/09_cv.ipynb #4a6fbc51
+# %% ../nbs/5_internals/cv.ipynb #4a6fbc51
 def _by_name(importance: Any, names: list[Any] | None, fixed: int) -> Any:
     "`importance` in the order of the columns, if it is a Series that is indexed by their names or numbers."
     if not hasattr(importance, "loc"):
@@ -258,19 +257,13 @@ def _check_options(ratios: Sequence[float], l2: float) -> None:
     if not isinstance(l2, Real) or not 0 < l2 < math.inf:
         raise LaceError(f"l2 must be above 0, since separable data have no best fit without a ridge; got {l2!r}")
 
-# %% ../nbs/5_internals/2_method/09_cv.ipynb #5c078652
+# %% ../nbs/5_internals/cv.ipynb #5c078652
 def _free_bytes(device: torch.device) -> float:
     if device.type == "cuda":
         return torch.cuda.mem_get_info(device)[0]
-    free = _ASSUMED_BYTES
-    if hasattr(os, "sysconf"):
-        free = _USABLE * os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-    container = Path("/sys/fs/cgroup/memory.max")
-    if container.is_file() and (text := container.read_text().strip()).isdigit():
-        return min(free, _USABLE * int(text))
-    return free
+    return _USABLE * psutil.virtual_memory().total
 
-# %% ../nbs/5_internals/2_method/09_cv.ipynb #894cdc1a
+# %% ../nbs/5_internals/cv.ipynb #894cdc1a
 def _choose_method(method: str, n: int, k: int, classes: int, memory: float) -> str:
     if method not in ("auto", *_ESTIMATORS):
         raise LaceError(f"method must be one of {listing(['auto', *_ESTIMATORS])}; got {method!r}")

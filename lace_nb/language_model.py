@@ -9,12 +9,11 @@ __all__ = ['question', 'conversation', 'parse_reply', 'LanguageModel']
 import json
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from difflib import SequenceMatcher
 
-from .inputs.candidates import content_words
-from .inputs.chat import Reply
 from .inputs.labels import name_key, tidy
+from .phrases.chat import Reply
+from .phrases.filters import content_words
 
 # %% ../nbs/1_method/03_concept_generation.ipynb #609bc0c8
 def question(name: str, others: Sequence[str], hint: str, count: int) -> str:
@@ -54,93 +53,43 @@ def conversation(asked: str) -> list[dict[str, str]]:
     ]
 
 # %% ../nbs/1_method/03_concept_generation.ipynb #2cd097db
-_MARKER = re.compile(r"^(?:\*\*)?(?:[-*+–—]\s+|[•·]\s*|-(?=[^\W\d])|\(?\d+[.):](?!\d)\s*|\(?[a-z]\)\s+)+")
-_STRING = r'"(?:[^"\\\n]|\\.)*"'
-
-
-# Whatever its tag, a block that opens the reply and is followed by plain text holds thoughts.
-_ASIDE = re.compile(r"(?s)\A\s*(?:<([\w:]+)>.*?</\1>|\[(\w+)\].*?\[/\2\])(?=\s*[^\s<])")
+_ITEM = re.compile(r"(?:[-*•]|\d+[.)])\s+((?:[\w'’,/-]|\s|\.\d)+)\.?")
 
 
 def _items(reply: Reply) -> list[str]:
-    text = re.sub(r"(?s)<think(ing)?>.*", "", re.split(r"</think(?:ing)?>", _ASIDE.sub("", reply.text))[-1])
-    pieces = re.split(r"```(?:\w*[ \t]*\r?\n)?", text)
-    cut = reply.cut
-    if len(pieces) > 1 and pieces[1].strip():
-        text, cut = pieces[1], cut and len(pieces) == 2  # a fence that was closed holds a whole list
-    if array := re.search(rf"\[\s*((?:{_STRING}\s*,?\s*)+)", text):
-        with suppress(ValueError):
-            return [json.loads(item) for item in re.findall(_STRING, array[1])]
-    lines = [tidy(line) for line in text.split("\n")[: -1 if cut else None]]
-    if marked := [_MARKER.sub("", line) for line in lines if _MARKER.match(line)]:
-        return marked
-    return _unmarked(lines)
-
-# %% ../nbs/1_method/03_concept_generation.ipynb #0f99c9ab
-_ASPECT = re.compile(r"(?i)(colou?r|shape|pattern|texture|size|part)s?")
-_REMARK = re.compile(
-    r"(?i)^(sure|certainly|okay|of course|here|note|however|unfortunately|these|this|that|there|it|as an|hope)"
-    r"(?![-\w])|\b(i(?![-\w])|you|your|we|let me|sorry|please|cannot|unable|attributes?|classes)\b"
-    r"|^(none|n/a|etc|unknown|null|error)$|^#|[:?!]$|[<>{}\[\]|`\ufffd]"
-)
-
-
-def _phrase(item: str) -> str:
-    "The attribute in `item`, or nothing."
-    text = tidy(re.sub(r"\*+|__|`|\([^()]*\)", "", item)).strip("\"'“”‘’_ .,;")
-    head, *rest = re.split(r": | [-–—] ", text, maxsplit=1)
-    if rest and _ASPECT.fullmatch(head):
-        text = rest[0] if head.lower().startswith("part") else f"{rest[0]} {head.lower()}"
-    elif rest and not _REMARK.search(head):
-        text = head if " " in head else f"{head}: {rest[0]}"
-    text = text.strip('"“” ')
-    if _REMARK.search(text) or _ASPECT.fullmatch(text) or not any(map(str.isalpha, text)):
-        return ""
-    if len(text.split()) > 10 or len(text) > 100 or not text.isprintable():
-        return ""
-    return text[0].lower() + text[1:] if text[1:] == text[1:].lower() else text
-
-# %% ../nbs/1_method/03_concept_generation.ipynb #dc9221eb
-def _unmarked(lines: Sequence[str]) -> list[str]:
-    "The items of a list without markers. Nothing sets them apart from prose, so no sentence counts."
-
-    def plain(text: str) -> bool:
-        return bool(_phrase(text)) and not re.search(r'(?i)\b(is|are|has|have|features)\b|\.$|":', text)
-
-    runs = [list(filter(plain, run.split("\n"))) for run in "\n".join(lines).split("\n\n")]
-    if len(longest := max(runs, key=len)) > 1:
-        return longest
-    last = next((line for line in reversed(lines) if line), "").rpartition(":")[2].removesuffix(".")
-    items = [item.strip().removeprefix("and ") for item in re.split("[,;]", last)]
-    return items if len(items) > 2 and all(map(plain, items)) else []
+    answer = reply.text.rpartition("</think>")[2].partition("<think>")[0].replace("**", "")
+    lines = answer.split("\n")[: -1 if reply.cut else None]
+    found = [item[1] for line in lines if (item := _ITEM.fullmatch(tidy(line)))]
+    usable = [text for text in found if len(text.split()) <= 10 and any(map(str.isalpha, text))]
+    return [text.lower() if text[1:].islower() else text for text in usable]
 
 # %% ../nbs/1_method/03_concept_generation.ipynb #7acb5f33
 def parse_reply(reply: Reply, name: str, names: Sequence[str] = ()) -> list[str]:
     "The attributes of class `name` in `reply`."
     found: dict[tuple[str, ...], str] = {}
     taken = {name_key(other) for other in [name, *names]}
-    for phrase in filter(None, map(_phrase, _items(reply))):
+    for phrase in _items(reply):
         if name_key(phrase) not in taken and name_key(re.sub(r"^(an?|the) ", "", phrase)) not in taken:
             found.setdefault(content_words(phrase), phrase)
     example = set(map(content_words, _EXAMPLE))
     copied = len(found.keys() & example) > 2 and "lighthouse" not in name.casefold()
     return [phrase for key, phrase in found.items() if not (copied and key in example)]
 
-# %% ../nbs/5_internals/3_inputs/17_language_model.ipynb #ac9c7310
+# %% ../nbs/5_internals/language_model.ipynb #ac9c7310
 import math
 from typing import Any
 
 import torch
 
-from ._base.errors import LaceError, listing, warn
-from ._base.files import PathLike
+from .base.errors import LaceError, listing, warn
+from .base.files import PathLike, cache_key
 from .concepts import Phrases
-from .inputs.cache import cache_key, open_cache
-from .inputs.chat import Chat, Endpoint, LocalChat
-from .inputs.embedding import progress
+from .encoding.cache import open_cache
+from .encoding.embedding import progress
 from .inputs.labels import readable
+from .phrases.chat import Chat, Endpoint, LocalChat
 
-# %% ../nbs/5_internals/3_inputs/17_language_model.ipynb #0521fab4
+# %% ../nbs/5_internals/language_model.ipynb #0521fab4
 def _ask(chat: Chat, question: str, name: str, names: Sequence[str], *, count: int, retries: int) -> list[str]:
     found: dict[tuple[str, ...], str] = {}
     tokens = 32 + 16 * count
@@ -161,7 +110,7 @@ def _ask(chat: Chat, question: str, name: str, names: Sequence[str], *, count: i
         )
     return list(found.values())[:count]
 
-# %% ../nbs/5_internals/3_inputs/17_language_model.ipynb #b8af5ae4
+# %% ../nbs/5_internals/language_model.ipynb #b8af5ae4
 def _check_options(per_class: Any, timeout: Any, retries: Any) -> None:
     for option, value, least in [("per_class", per_class, 1), ("retries", retries, 0)]:
         if not isinstance(value, int) or value < least:
@@ -169,7 +118,7 @@ def _check_options(per_class: Any, timeout: Any, retries: Any) -> None:
     if not isinstance(timeout, int | float) or not 0 < timeout < math.inf:
         raise LaceError(f"timeout must be a positive number of seconds; got {timeout!r}")
 
-# %% ../nbs/5_internals/3_inputs/17_language_model.ipynb #a5931966
+# %% ../nbs/5_internals/language_model.ipynb #a5931966
 _DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 
 
@@ -217,7 +166,7 @@ class LanguageModel:
             warn(f"{self._chat.name!r} gave under half of the {self._count} concepts wanted for {listing(few)}")
         return Phrases(f"language model {self._chat.name}", {label: found.get(label, []) for label in classes})
 
-# %% ../nbs/5_internals/3_inputs/17_language_model.ipynb #0d7b2625
+# %% ../nbs/5_internals/language_model.ipynb #0d7b2625
 def _check_names(labels: Sequence[str]) -> None:
     remedy = "name the classes in words, or write the concepts in a file"
     if codes := [label for label in labels if re.fullmatch(r"n\d{8}", label)]:

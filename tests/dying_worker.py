@@ -13,7 +13,7 @@ from pathlib import Path
 
 from lace_nb.cli import main
 from lace_nb.encoders import TransformersEncoder
-from lace_nb.inputs.embedding import Embedder
+from lace_nb.encoding.embedding import Embedder
 
 embed, log = TransformersEncoder.embed_images, Path(f"batches-{os.environ['RANK']}.txt")
 readable = Embedder.readable

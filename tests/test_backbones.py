@@ -84,6 +84,8 @@ def test_a_method(name, device, photos, deep_encoder):
     together = learner.over(files, learner)
     torch.testing.assert_close(torch.cat([learner.over([f], learner) for f in files]), together, atol=0.05, rtol=0.05)
     assert together[4:, 2:].argmax(1).tolist() == [0, 0, 1, 1]
+    if name != "l2p":  # its one pool of prompts is overwritten at this rate
+        assert together[:4, :2].argmax(1).tolist() == [0, 0, 1, 1]  # the old classes are still told apart
     assert all(map(torch.equal, second.values(), state(learner).values()))
 
 

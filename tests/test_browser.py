@@ -52,6 +52,9 @@ def test_the_report_searches_and_loads_nothing(report, page):
         and first.locator(".taken").inner_text().startswith("Taken for")
     )
     assert first.locator("summary").all_inner_texts() == ["A typical right answer", "Its most confident mistake"]
+    assert not page.locator("#commonest").is_visible()
+    page.fill("#search", load_sample().test_files[0].rpartition("/")[2])
+    assert RISKY in shown.evaluate_all("cards => cards.map(card => card.dataset.name)")
     page.fill("#search", "no such thing")
     assert page.inner_text("#count") == "0 of 9 classes, 0 of 24 explained mistakes"
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")

@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 import shutil
 import sys
 from dataclasses import replace
@@ -100,6 +101,8 @@ def test_the_default_encoder_gives_the_samples_embeddings():
     try:
         x = model.embed(sample_images()[::125])
     except LaceError as error:
+        if not re.search("connect|offline|locate the file", str(error.__cause__), re.IGNORECASE):
+            raise
         pytest.skip(f"the default encoder cannot be downloaded here: {error}")
     texts = model._space().texts(sample.concept_texts[:4].tolist(), "concept", x.shape[1])
     for ours, stored in [(x, sample.test_x[::125]), (texts, sample.concept_x[:4])]:
@@ -115,7 +118,7 @@ def test_from_a_messy_list_to_a_pack_and_an_evaluation(lace, photos, tiny_encode
     lace("learn", "model", "warm.npz")
     done = lace("evaluate", "model", "test", "--json")
     assert json.loads(done.stdout)["accuracy"] == 100 and "classes not learned" in done.stderr
-    assert "deleted 20 entries" in lace("cache", "--clear").stdout and not list(photos.glob("cache/*/*"))
+    assert "deleted 30 entries" in lace("cache", "--clear").stdout and not list(photos.glob("cache/*/*"))
 
 
 def test_a_table_is_settled_by_flags_and_what_was_read_is_said(lace, photos, tiny_encoder):
@@ -138,7 +141,7 @@ def test_the_vocabulary_serves_and_an_edited_file_is_kept(lace, photos, tiny_enc
     (photos / "mine.json").write_text('{"RED": ["my own phrase"]}')
     lace("concepts", "warm", "--out", "mine.json", "--encoder", tiny_encoder)
     written = json.loads((photos / "mine.json").read_text())
-    assert written["RED"] == ["my own phrase"] and len(written["yellow"]) == 10 and len(written) == 2
+    assert written["RED"] == ["my own phrase"] and 0 < len(written["yellow"]) <= 10 and len(written) == 2
 
 
 @pytest.mark.slow

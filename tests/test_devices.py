@@ -137,7 +137,7 @@ def test_no_tensor_strays_in_baselines_rankings_or_estimators(sample):
 
 
 def test_the_training_loops_do_not_wait_for_the_host(sample, monkeypatch):
-    from lace_nb._base.adam import Adam
+    from lace_nb.base.adam import Adam
 
     step, seen = Adam.step, {}
 

@@ -20,7 +20,7 @@ from hypothesis.stateful import (
 )
 
 from lace_nb import Lace, LaceError, Pack
-from lace_nb.model.saving import KEPT, ConflictError
+from lace_nb.storage.saving import KEPT, ConflictError
 
 NAMES = [f"class {c}" for c in range(8)]
 picks = st.integers(0, 99)

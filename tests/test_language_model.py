@@ -12,10 +12,10 @@ from pathlib import Path
 import pytest
 import torch
 
-from lace_nb._base.errors import LaceError
-from lace_nb.inputs.cache import Cache
-from lace_nb.inputs.chat import Endpoint, LocalChat
+from lace_nb.base.errors import LaceError
+from lace_nb.encoding.cache import Cache
 from lace_nb.language_model import LanguageModel
+from lace_nb.phrases.chat import Endpoint, LocalChat
 
 pytestmark = pytest.mark.slow
 

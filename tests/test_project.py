@@ -58,8 +58,8 @@ def test_the_package_is_what_the_notebooks_export(root, tmp_path):
 
 def test_imports_between_the_layers_point_one_way(root):
     found = layers(root)
-    assert next(TopologicalSorter(found).static_order()) == "_base"  # a circle raises
-    assert found["method"] == {"_base"} and found["compact"] == {"_base", "method"}
+    assert next(TopologicalSorter(found).static_order()) == "base"  # a circle raises
+    assert found["method"] == {"base"} and found["compact"] == {"base", "method"}
 
 
 def test_the_recipes_neither_print_nor_write(root):
@@ -69,7 +69,7 @@ def test_the_recipes_neither_print_nor_write(root):
         tree = ast.parse((root / "lace_nb" / f"{name.replace('.', '/')}.py").read_bytes())
         calls = [node.func for node in ast.walk(tree) if isinstance(node, ast.Call)]
         assert not {"print", "open"} & {call.id for call in calls if isinstance(call, ast.Name)}, name
-        assert "_base.files" not in graph[name], name
+        assert "base.files" not in graph[name], name
 
 
 def test_the_readme_is_the_index_page(root):
@@ -82,6 +82,27 @@ def test_the_site_keeps_every_label_of_a_table():
     rows = [[text for text in row.itertext() if text.strip()] for row in table.iter("tr")]
     assert rows[:5] == [["v"], ["r"], ["p a · q 1"], ["x", "0"], ["y", "1"]]
     assert rows[5:] == [["p a · q 2"], ["x", "2"], ["p <b> · q 2"], ["x", "3"]]
+    assert "<th>v</th>" in grouped(pd.DataFrame({"u": [1], "v": [2]}).to_html(index=False))
+
+
+def test_the_readmes_links_resolve(root):
+    def anchors(text):
+        return {re.sub(r"[^\w\- ]", "", h).lower().replace(" ", "-") for h in re.findall(r"(?m)^#+ (.*)", text)}
+
+    text = (root / "README.md").read_text(encoding="utf-8")
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
+        target = text
+        if file.endswith(".ipynb"):
+            target = "\n".join("".join(cell["source"]) for cell in json.loads((root / file).read_bytes())["cells"])
+        assert (root / file).is_file() if file else anchor, file
+        assert not anchor or anchor in anchors(target), f"{file}#{anchor}"
+
+
+def test_an_internal_notebook_has_its_modules_path(root):
+    for page in (root / "nbs/5_internals").rglob("*.ipynb"):
+        module = re.search(r"#\| (?:default_exp|export) ([\w.]+)", page.read_text(encoding="utf-8"))[1]
+        path = page.relative_to(root / "nbs/5_internals").with_suffix("").as_posix()
+        assert re.sub("__init__|__main__", "main", module).replace(".", "/") == path or ".ipynb_checkpoints" in path
 
 
 def test_the_sidebar_lists_the_site_and_links_stay_on_it(root):
@@ -124,4 +145,4 @@ def test_no_saved_output_holds_a_warning_with_its_file_path(root):
 
 def test_showing_a_model_comes_without_encoders_or_plots(root):
     loaded = loaded_by(f"from lace_nb.cli import main; main(['show', {str(root / 'tests/formats/1/compact')!r}])")
-    assert "lace_nb.model.saving" in loaded and not loaded & {"transformers", "matplotlib", "scipy", "sympy", "onnx"}
+    assert "lace_nb.storage.saving" in loaded and not loaded & {"transformers", "matplotlib", "scipy", "sympy", "onnx"}

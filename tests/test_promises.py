@@ -13,8 +13,9 @@ from PIL import Image
 
 from lace_nb import Lace, LaceError, LaceWarning, Pack
 from lace_nb.cli import parser
+from lace_nb.encoders import load_encoder
 from lace_nb.exported import Exported
-from lace_nb.model.state import masks
+from lace_nb.model.fitting import masks
 from tools.public_api import PUBLIC, RETURNED, entries
 
 HERE = Path(__file__).parent
@@ -138,6 +139,14 @@ def test_export_format_1_says_what_it_said():
         np.testing.assert_allclose(
             [getattr(why, name) for name in figures], [then[name] for name in figures], atol=1e-4
         )
+
+
+@pytest.mark.parametrize("name", ["fast", "open_clip"])
+def test_format_3_with_a_real_encoder(name, tmp_path):
+    shutil.unpack_archive(HERE / f"formats/3/{name}.zip", tmp_path)
+    model, said = Lace.load(tmp_path / "model"), json.loads((tmp_path / "said.json").read_bytes())
+    assert model.encoder == load_encoder(model.encoder).name == said["encoder"]
+    assert [why.details() for why in model.explain_many(np.load(tmp_path / "x.npy"))] == said["details"]
 
 
 def test_format_3_keeps_its_own_directions():

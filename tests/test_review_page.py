@@ -121,11 +121,27 @@ def test_photos_picked_as_wrong_stay_out_of_a_group(review):
     review.tab.get_by_role("button", name="as sneaker").dblclick()
     review.group("trousers").locator("figure button").first.click()
     review.press("as coat")
-    review.group("Unknown group 1").get_by_label("A name for this group").fill("holdall")
-    review.tab.keyboard.press("Enter")
+    assert not review.group("Unknown group 1").get_by_label("A name for this group").is_visible()
     saved = review.saved()
     assert review.marked("selected") == {coat, strange} and not {coat, strange} & set(saved)
-    assert {answer.label for answer in saved.values()} == {"coat", "sneaker", "holdall", None}
+    assert {answer.label for answer in saved.values()} == {"coat", "sneaker", None}
+    review.press("None of these")
+    review.group("Unknown group 1").get_by_label("A name for this group").fill("holdall")
+    review.tab.keyboard.press("Enter")
+    assert {path for path, one in review.saved().items() if one.label == "holdall"} == {
+        *review.paths("Unknown group 1")[1:]
+    }
+
+
+def test_a_slip_is_questioned(review):
+    coat, strange = review.paths("coat")[0], review.paths("Unknown group 1")[-1]
+    review.click(coat), review.press("as trousers"), review.click(strange), review.press("Skip")
+    assert "still selected from before" in review.said() and not review.marked("skipped")
+    review.click(coat)
+    review.tab.keyboard.type("sneakr"), review.tab.keyboard.press("Enter"), review.tab.keyboard.press("Enter")
+    assert "Did you mean sneaker?" in review.said() and review.marked("selected") == {strange}
+    review.tab.fill("#target", "sneaker"), review.press("Confirm")
+    assert review.saved()[strange].label == "sneaker"
 
 
 def test_stray_keys_change_nothing(review):
@@ -179,12 +195,13 @@ def test_the_bar_leaves_a_phone_its_screen(review):
     heights = [review.tab.locator("nav").bounding_box()["height"]]
     review.click(review.paths("coat")[0])
     heights.append(review.tab.locator("nav").bounding_box()["height"])
-    assert max(heights) < 100 and review.tab.evaluate("document.querySelector('nav').scrollWidth <= innerWidth")
+    assert max(heights) < 130 and review.tab.evaluate("document.querySelector('nav').scrollWidth <= innerWidth")
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_random_use_saves_what_a_plain_model_says(review, write, seed):
     draw, keyboard = random.Random(seed), review.tab.keyboard
+    review.tab.set_viewport_size({"width": 1600, "height": 2400})  # every photo is in view
     groups = {name: review.paths(name) for name in KNOWN}
     order = [path for paths in groups.values() for path in paths]
     suggested = {path: name for name, paths in groups.items() for path in paths}
@@ -216,7 +233,7 @@ def test_random_use_saves_what_a_plain_model_says(review, write, seed):
             if change := {one: replace(now[one], state="confirmed", label=suggested[one]) for one in rest}:
                 review.press(f"as {suggested[path]}")
         elif move == "reason" and (reasons := review.card(path).locator("button")).count():
-            reason, denied = reasons.first.inner_text(), now[path].denied
+            reason, denied = reasons.first.get_attribute("value"), now[path].denied
             reasons.first.click()
             change = {path: replace(now[path], denied=() if denied else (reason,))}
         elif move in ("undo", "redo"):

@@ -14,7 +14,7 @@ import pandas as pd
 from scipy.stats import mannwhitneyu
 
 from lace_nb import Lace, Pack
-from lace_nb._base.tuning import TUNING
+from lace_nb.base.tuning import TUNING
 from lace_nb.bench.reasons_study import merged
 from lace_nb.bench_data import load_data
 from lace_nb.inputs.attribute_tables import read_attributes
@@ -161,7 +161,7 @@ def main(packs: list[Path], truth: pd.DataFrame, out: Path) -> None:
             idle = field.startswith("own_") and np.bincount(pack.train_y).max() < 50
             if idle or ((done["field"] == field) & (done["pack"] == path.stem)).any() or not as_tuned(trial):
                 continue
-            with patch("lace_nb.model.lace.Model", partial(Model, tuning=replace(TUNING, **{field: off}))):
+            with patch("lace_nb.lace.Model", partial(Model, tuning=replace(TUNING, **{field: off}))):
                 figures = trial(pack, truth)
             rows = pd.DataFrame({"tuned": as_tuned(trial), "turned off": figures}).round(2).reset_index(names="figure")
             rows.assign(field=field, off=off, pack=path.stem).to_csv(

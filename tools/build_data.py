@@ -12,15 +12,15 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from lace_nb import Lace, Pack, Settings
-from lace_nb._base.drawing import save_figure
+from lace_nb.base.drawing import save_figure
 from lace_nb.concepts import Phrases
 from lace_nb.encoders import load_encoder
-from lace_nb.inputs.cache import Cache
-from lace_nb.inputs.embedding import Embedder
+from lace_nb.encoding.cache import Cache
+from lace_nb.encoding.embedding import Embedder
 from lace_nb.inputs.labels import readable
-from lace_nb.inputs.pack_building import build_pack
 from lace_nb.inputs.sources import gather
 from lace_nb.sample import DATA, load_photos, sample_images, tint
+from lace_nb.storage.pack_building import build_pack
 from lace_nb.vocabulary import Vocabulary, kinds
 
 

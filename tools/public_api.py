@@ -26,13 +26,13 @@ PUBLIC = {
     "lace_nb.results": "Results",
 }
 RETURNED = {  # their fields and methods are public; their constructors and modules are not
-    "lace_nb.model.explanations": "Explanation Reason",
-    "lace_nb.model.contrasts": "Contrast Difference",
-    "lace_nb.model.profiles": "Profile ConceptView Example",
-    "lace_nb.model.evaluation": "Evaluation Verdict",
+    "lace_nb.views.explanations": "Explanation Reason",
+    "lace_nb.views.contrasts": "Contrast Difference",
+    "lace_nb.views.profiles": "Profile ConceptView Example",
+    "lace_nb.views.evaluation": "Evaluation Verdict",
     "lace_nb.method.audit": "Audit",
     "lace_nb.model.history": "History TaskReport Record",
-    "lace_nb.model.review": "Review",
+    "lace_nb.views.review": "Review",
     "lace_nb.model.state": "Edit",
     "lace_nb.method.bottleneck": "Bottleneck",
     "lace_nb.attribution": "Attribution",

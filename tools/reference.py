@@ -24,7 +24,7 @@ MEANINGS = {
     "name": "the new name",
     "concept": "a phrase",
     "Lace.ban.concept": "a phrase, or several",
-    "concepts": "a file, a dict from class to phrases, or a list that all classes share",
+    "concepts": "the phrases for reasons: a file, a dict from class to phrases, or a list that all classes share",
     "phrase": "some words, which need not be in the bank",
     "phrases": "one phrase or several",
     "shown": "images that show it; their classes may take it up",

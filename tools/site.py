@@ -18,7 +18,7 @@ def grouped(table: str) -> str:
     "A DataFrame's HTML with one label a row, which stays in view. Its outer labels become headings between the rows."
     root = ElementTree.fromstring(table)
     head, body = root.findall("thead/tr"), root[-1]
-    outer = len(body[0].findall("th")) - 1 if len(body) else 0
+    outer = max(0, len(body[0].findall("th")) - 1) if len(body) else 0
     names, labels = [f"{cell.text} " if cell.text else "" for cell in head[-1][:outer]], list[str]()
     for row in list(body):
         if fresh := row.findall("th")[:-1]:  # the others reach down from a row above
@@ -32,11 +32,18 @@ def grouped(table: str) -> str:
     return ElementTree.tostring(root, "unicode", method="html")
 
 
+def chapter_of(cell: Any) -> str:
+    "The path of the notebook that holds `cell`. A processor is not told, so it is found by the cell's id."
+    root = Path(__file__).parents[1]
+    pages = (page for page in root.glob("nbs/[012]_*/*.ipynb") if f'"id": "{cell.id}"' in page.read_text("utf-8"))
+    return next(pages).relative_to(root).as_posix()
+
+
 def show_source(cell: Any) -> None:
     "Prepare one cell for Quarto. Exported cells get a blue edge, hidden checks go, and imports and solutions fold."
     if cell.cell_type == "markdown" and "runs by itself" in cell.source and REPOSITORY:
-        chapters = f"https://colab.research.google.com/github/{REPOSITORY}"
-        cell.source += f'\n\n[Open it in Colab]({chapters}), and run `%pip install "lace_nb[course] @ {CLONE}"` first.'
+        here = f"https://colab.research.google.com/github/{REPOSITORY}/blob/main/{chapter_of(cell)}"
+        cell.source += f'\n\n[Open it in Colab]({here}), and run `%pip install "lace_nb[course] @ {CLONE}"` first.'
     if cell.cell_type == "markdown":  # Quarto would make an image's text its caption
         cell.source = re.sub(r"!\[(.+?)\](\(.+?\))", r'![]\2{fig-alt="\1"}', cell.source)
     if cell.cell_type != "code" or not cell.get("source"):
@@ -63,7 +70,7 @@ def readme(index: Path) -> str:
     for cell in json.loads(index.read_bytes())["cells"]:
         source = "".join(cell["source"])
         if cell["cell_type"] == "markdown":
-            parts.append(re.sub(r"\]\((?!http)", "](nbs/", source))
+            parts.append(re.sub(r"\]\((?!http|#)", "](nbs/", source))
         elif not re.match(r"# ?\| hide", source):
             parts += [] if re.match(r"# ?\| echo: false", source) else [f"```python\n{source}\n```"]
             for output in cell["outputs"]:

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from .._base.settings import Settings
+from ..base.settings import Settings
 from .protocol import Records, Study
 from ..benchmarks import benchmark
 from ..inputs.packs import Pack

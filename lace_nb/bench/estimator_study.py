@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._base.errors import LaceError
+from ..base.errors import LaceError
 from .protocol import Records, Study, peak_gigabytes
 from ..cv import select_budget
 from ..inputs.packs import Pack

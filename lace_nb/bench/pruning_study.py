@@ -15,14 +15,14 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from .._base.settings import Settings
+from ..base.settings import Settings
 from .protocol import Records, Study, task_classes
 from ..inputs.packs import Pack
 from ..inputs.sources import as_embeddings
+from ..lace import Lace
 from ..method import paper_recipe as paper
 from ..method.lda import summarise
 from ..method.tasks import Concepts, Task
-from ..model.lace import Lace
 
 # %% ../../nbs/9_benchmarks/03_pruning_study.ipynb #e3f61916
 def _first_tasks(pack: Pack, seed: int) -> list[list[int]]:

@@ -15,13 +15,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._base.errors import LaceError, LaceWarning, listing
-from .._base.settings import Settings
+from ..base.errors import LaceError, LaceWarning, listing
+from ..base.settings import Settings
 from .protocol import Records, Study, task_classes
 from ..benchmarks import benchmark
 from ..inputs.packs import Pack
-from ..model.evaluation import FALSE, TRUE
-from ..model.lace import Lace
+from ..lace import Lace
+from ..views.evaluation import FALSE, TRUE
 
 # %% ../../nbs/9_benchmarks/05_reasons_study.ipynb #f8e33e26
 def merged(pack: Pack, groups: int, seed: int) -> Pack:

@@ -23,21 +23,21 @@ import torch
 from PIL import Image
 from torch import Tensor, nn
 
-from .._base.settings import DEFAULT_ENCODER, INT8, Settings
-from .._base.tensors import unit
+from ..base.settings import DEFAULT_ENCODER, INT8, Settings
+from ..base.tensors import unit
 from .protocol import Records, environment, peak_gigabytes, run, task_classes
 from ..bench_data import PAPER_ENCODER, data_name, load_data
 from ..encoders import load_encoder, quiet_transformers
+from ..encoding.cache import Cache
+from ..encoding.embedding import Embedder
 from ..exported import Exported
-from ..inputs.cache import Cache
-from ..inputs.embedding import Embedder
 from ..inputs.folders import find_images
 from ..inputs.images import open_image
 from ..inputs.packs import Pack
 from ..inputs.sources import as_embeddings
+from ..lace import Lace
 from ..method.alignment import grow, similarity_loss, sparsity_loss
 from ..method.pseudo_features import class_means, pseudo_features
-from ..model.lace import Lace
 from ..sample import DATA
 from ..vocabulary import Vocabulary
 

@@ -19,12 +19,12 @@ import torch
 from PIL import Image, ImageDraw, ImageFilter, ImageOps
 from scipy.stats import mannwhitneyu
 
-from .._base.errors import LaceError
+from ..base.errors import LaceError
 from .protocol import Records, Study, task_classes
 from ..inputs.images import open_image
 from ..inputs.packs import Pack
+from ..lace import Lace, space_of
 from ..method.calibration import calibration_error
-from ..model.lace import Lace, space_of
 
 # %% ../../nbs/9_benchmarks/06_upkeep_study.ipynb #0c0012c8
 def _learned(pack: Pack, tasks: list[list[int]] | None = None) -> Lace:

@@ -14,9 +14,9 @@ from typing import ClassVar, Self
 import torch
 from torch import Tensor
 
-from .._base.settings import Settings
-from .._base.streams import Rows
-from .._base.tuning import TUNING, Tuning
+from ..base.settings import Settings
+from ..base.streams import Rows
+from ..base.tuning import TUNING, Tuning
 from .concept_selection import choose_concepts
 from .erasure import erased
 from .held_out import held_out_logits

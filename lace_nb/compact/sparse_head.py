@@ -12,9 +12,9 @@ from typing import Self
 import torch
 from torch import Tensor
 
-from .._base.adam import Adam
-from .._base.tensors import bag_sums
-from .._base.tuning import TUNING, Tuning
+from ..base.adam import Adam
+from ..base.tensors import bag_sums
+from ..base.tuning import TUNING, Tuning
 from ..method.lda import Discriminant
 
 # %% ../../nbs/2_beyond/04_sparse_head.ipynb #2f2d529f

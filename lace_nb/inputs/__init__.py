@@ -1,1 +1,1 @@
-"""From photos, tables and phrases to embeddings."""
+"""Reading what the user brings: images, folders, tables, labels and packs."""

@@ -14,9 +14,9 @@ from typing import Self
 import torch
 from torch import Tensor
 
-from .._base.settings import UNFAMILIAR
-from .._base.streams import Rows, pieces
-from .._base.tuning import TUNING, Tuning
+from ..base.settings import UNFAMILIAR
+from ..base.streams import Rows, pieces
+from ..base.tuning import TUNING, Tuning
 
 # %% ../../nbs/2_beyond/09_confidence.ipynb #3954317e
 def reliability(confidence: Tensor, right: Tensor) -> Tensor:

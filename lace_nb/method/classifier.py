@@ -12,8 +12,8 @@ from functools import cached_property
 import torch
 from torch import Tensor
 
-from .._base.tensors import mixed
-from .._base.tuning import Tuning
+from ..base.tensors import mixed
+from ..base.tuning import Tuning
 from .bottleneck import Bottleneck
 from .calibration import Distances, Novelty, interpolated, tempered
 from .evidence import Evidence

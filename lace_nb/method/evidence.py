@@ -14,8 +14,8 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from .._base.tensors import unit
-from .._base.tuning import TUNING, Tuning
+from ..base.tensors import unit
+from ..base.tuning import TUNING, Tuning
 from .lda import Statistics
 
 # %% ../../nbs/2_beyond/08_true_reasons.ipynb #a057c323

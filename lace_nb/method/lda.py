@@ -16,8 +16,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-from .._base.streams import Rows, pieces
-from .._base.tensors import eigh
+from ..base.streams import Rows, pieces
+from ..base.tensors import eigh
 from .pseudo_features import class_counts, class_means
 
 # %% ../../nbs/2_beyond/03_lda.ipynb #fabae08d

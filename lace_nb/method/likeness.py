@@ -12,7 +12,7 @@ from typing import Self
 import torch
 from torch import Tensor
 
-from .._base.tuning import TUNING, Tuning
+from ..base.tuning import TUNING, Tuning
 from .lda import Discriminant, Statistics, discriminant, inflation
 from .own_directions import OwnDirections
 

@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from .._base.errors import LaceError
+from ..base.errors import LaceError
 from .softmax_regression import Regression, fit_softmax
 
 # %% ../../nbs/1_method/07_loocv.ipynb #3f318b36

@@ -12,9 +12,9 @@ from dataclasses import dataclass, replace
 import torch
 from torch import Tensor
 
-from .._base.streams import Rows, pieces
-from .._base.tensors import unit
-from .._base.tuning import TUNING, Tuning
+from ..base.streams import Rows, pieces
+from ..base.tensors import unit
+from ..base.tuning import TUNING, Tuning
 from .bottleneck import Bottleneck
 from .lda import Statistics
 

@@ -14,8 +14,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-from .._base.streams import Rows
-from .._base.tensors import eigh, unit
+from ..base.streams import Rows
+from ..base.tensors import eigh, unit
 from .lda import Statistics
 
 # %% ../../nbs/2_beyond/10_own_directions.ipynb #3957e6bd

@@ -15,8 +15,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from .._base.settings import Settings
-from .._base.tensors import spread
+from ..base.settings import Settings
+from ..base.tensors import spread
 from ..cv import Curve, select_budget
 from .alignment import grow
 from .bottleneck import Bottleneck

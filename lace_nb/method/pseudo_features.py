@@ -9,8 +9,8 @@ __all__ = ['class_counts', 'class_means', 'pseudo_features']
 import torch
 from torch import Tensor
 
-from .._base.streams import Rows, pieces
-from .._base.tensors import bag_sums, unit
+from ..base.streams import Rows, pieces
+from ..base.tensors import bag_sums, unit
 
 # %% ../../nbs/1_method/05_pseudo_features.ipynb #4be88f32
 def class_counts(y: Tensor, classes: int) -> Tensor:

@@ -10,9 +10,9 @@ import torch
 from torch import Tensor
 from torch.nn.functional import one_hot, pad
 
-from .._base.errors import LaceError
-from .._base.tensors import precise
 from ..attribution import attribute
+from ..base.errors import LaceError
+from ..base.tensors import precise
 from .pseudo_features import class_means
 from .softmax_regression import INTERCEPT_SCALE, fit_softmax, principal_problem
 

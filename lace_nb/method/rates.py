@@ -9,7 +9,7 @@ __all__ = ['RUNGS', 'RIVALS', 'ladder', 'tallies', 'estimated_rates', 'least_run
 import torch
 from torch import Tensor
 
-from .._base.tuning import TUNING, Tuning
+from ..base.tuning import TUNING, Tuning
 from .evidence import Detectors
 from .lda import Statistics
 

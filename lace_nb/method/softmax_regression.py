@@ -15,7 +15,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy, one_hot, pad
 
-from .._base.errors import warn
+from ..base.errors import warn
 
 # %% ../../nbs/1_method/07b_irls.ipynb #b29205c2
 @dataclass(frozen=True)

@@ -15,11 +15,11 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-from .._base.errors import LaceError, listing
-from .._base.settings import Settings
-from .._base.streams import Rows
-from .._base.tensors import spread
-from .._base.tuning import TUNING, Tuning
+from ..base.errors import LaceError, listing
+from ..base.settings import Settings
+from ..base.streams import Rows
+from ..base.tensors import spread
+from ..base.tuning import TUNING, Tuning
 from ..cv import Curve
 from .bottleneck import Bottleneck
 from .lda import Statistics

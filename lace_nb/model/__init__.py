@@ -1,1 +1,1 @@
-"""`Lace`, with its state, saving, edits and views."""
+"""The model as a value, and learning and edits that make the next one."""

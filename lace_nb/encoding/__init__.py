@@ -1,0 +1,1 @@
+"""From photos and texts to embeddings: the cache, patches and fast towers."""

@@ -1,0 +1,1 @@
+"""Filtering phrases, and asking a chat model for them."""

@@ -1,0 +1,1 @@
+"""Saving, opening and exporting a model, in every released format."""

@@ -1,0 +1,1 @@
+"""What a model says: predictions, explanations, evaluation and review."""
