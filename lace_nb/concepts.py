@@ -50,7 +50,9 @@ class _Loader(yaml.BaseLoader):
 
 def _parse(path: Path) -> Any:
     text, kind = read_text(path), path.suffix.lower()
-    if kind in (".json", ".txt", ".md", "") and (reply := re.search(r'\A[^\[]*?(\{\s*".*\})', text, re.DOTALL)):
+    if kind in (".json", ".txt", ".md", "") and (
+        reply := re.search(r'\A[^\[]*?(\{\s*".*["\]}]\s*\})', text, re.DOTALL)
+    ):
         text, kind = reply[1], ".json"  # without a chatbot's fence and remarks
     try:
         if kind == ".json":

@@ -8,6 +8,8 @@ from html import unescape
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+from nbdev.doclinks import nbpath2html
+
 SITE, NOTEBOOKS = Path("_docs"), Path("nbs")
 
 
@@ -28,7 +30,9 @@ def _headings(html: str) -> set[str]:
 
 
 def lost_headings(page: Path, html: str) -> Iterator[str]:
-    for cell in json.loads((NOTEBOOKS / page.relative_to(SITE)).with_suffix(".ipynb").read_bytes())["cells"]:
+    folder = NOTEBOOKS / page.parent.relative_to(SITE)
+    [notebook] = (file for file in folder.glob("*.ipynb") if nbpath2html(file).name == page.name)
+    for cell in json.loads(notebook.read_bytes())["cells"]:
         if not re.search(r"(?m)^#\| (hide|solution)", "".join(cell["source"])):
             for output in cell.get("outputs", []):
                 table = "".join(output.get("data", {}).get("text/html", []))
