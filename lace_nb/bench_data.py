@@ -21,14 +21,13 @@ from .base.files import PathLike
 from .base.settings import DEFAULT_ENCODER, Settings
 from .bench.datasets import NAMES, Dataset, load_dataset, recognise
 from .concepts import ConceptList, ConceptSource
-from .encoders import Encoder, load_encoder
-from .encoding.cache import open_cache
-from .encoding.embedding import Embedder
+from .encoders import Encoder
 from .inputs.images import ImageLike, open_image, random_view
 from .inputs.packs import Pack
 from .inputs.sources import LazyImages, Source, few_of_each, gather, has_test_split
+from .lace import Lace, space_of
 from .sample import load_sample
-from .storage.pack_building import build_pack, concept_table
+from .storage.pack_building import build_pack, with_concepts
 
 # %% ../nbs/5_internals/bench_data.ipynb #9d78eecd
 PAPER_ENCODER = "clip-vit-b16"
@@ -49,8 +48,8 @@ def _view(images: Sequence[ImageLike], seed: int, row: int) -> ImageLike:
 
 def _with_views(train: Source, views: int, seed: int) -> Source:
     names = [f"{name}#{view}" if view else name for view in range(views + 1) for name in train.names]
-    images = LazyImages(partial(_view, train.images or [], seed), range(len(names)))
-    return Source(names, images, labels=(train.labels or []) * (views + 1))
+    images = LazyImages(partial(_view, train.images, seed), range(len(names)))
+    return Source(names, images, labels=train.labels * (views + 1))
 
 # %% ../nbs/5_internals/bench_data.ipynb #267df449
 def data_name(data: PathLike) -> str:
@@ -75,8 +74,8 @@ def open_dataset(
     if not path.exists():
         raise LaceError(f"there is no file, folder or dataset {name}{suggestion(name, [*NAMES, 'sample'])}")
     train = few_of_each(gather(data, split="train", labelled=True), per_class, seed)
-    test = gather(data, labelled=True) if has_test_split(data) else Source([], [], labels=[])
-    return Dataset(data_name(path), sorted(set(train.labels or [])), train, test, {})
+    test = gather(data, labelled=True) if has_test_split(data) else Source([])
+    return Dataset(sorted(set(train.labels)), train, test, data_name(path), {})
 
 # %% ../nbs/5_internals/bench_data.ipynb #e0489780
 def load_data(
@@ -92,23 +91,23 @@ def load_data(
     cache: bool | PathLike = True,
 ) -> Pack:
     "`data` as a feature pack."
-    settings, store = settings or Settings(), open_cache(cache)
+    settings = settings or Settings()
     source = concepts if concepts is None or isinstance(concepts, ConceptSource) else ConceptList(concepts)
     if views < 0 or (per_class is not None and per_class < 1):
         raise LaceError(f"views must be at least 0, and per_class at least 1; got {views} and {per_class}")
     pack = load_sample() if data == "sample" else Pack.load(data) if is_pack(data) else None
-    encoder = encoder or (pack.encoder if pack else DEFAULT_ENCODER)
-    embedder = Embedder(load_encoder(encoder, device=device) if isinstance(encoder, str) else encoder, store)
+    if pack is not None:
+        settings = replace(settings, concept_template=pack.concept_template)
+    model = Lace(encoder or (pack.encoder if pack else DEFAULT_ENCODER), settings=settings, device=device, cache=cache)
     if pack is None:
         found = open_dataset(data, root, per_class, settings.seed)
         source = source or (ConceptList(found.concepts) if found.concepts else None)
-        train = _with_views(found.train, views, settings.seed)
-        phrases = source.propose(found.classes) if source else None
-        return build_pack(train, found.test, phrases, embedder, settings, classes=found.classes)
-    if views or embedder.encoder.name != pack.encoder:
+        found = replace(found, train=_with_views(found.train, views, settings.seed))
+        return build_pack(space_of(model), found, source.propose(found.classes) if source else None)
+    if views or model.encoder != pack.encoder:
         raise LaceError(f"{data} holds embeddings from {pack.encoder}; views or another encoder need the photos")
     pack = pack if per_class is None else pack.subset(per_class, settings.seed)
-    return pack if source is None else _with_concepts(pack, source, embedder, settings)
+    return with_concepts(space_of(model), pack, source.propose(pack.class_names.tolist())) if source else pack
 
 # %% ../nbs/5_internals/bench_data.ipynb #712ee88e
 def load_truth(data: PathLike, root: PathLike | None = None) -> pd.DataFrame:
@@ -117,8 +116,3 @@ def load_truth(data: PathLike, root: PathLike | None = None) -> pd.DataFrame:
     if truth is None:
         raise LaceError(f"{data} has no attributes of its own; give a table, or a copy of cub-200 with its attributes/")
     return truth
-
-
-def _with_concepts(pack: Pack, source: ConceptSource, embedder: Embedder, settings: Settings) -> Pack:
-    settings = replace(settings, concept_template=pack.concept_template)
-    return replace(pack, **concept_table(pack, source.propose(pack.class_names.tolist()), embedder, settings))

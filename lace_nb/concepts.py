@@ -13,7 +13,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
-import pandas as pd
 import yaml
 
 from .base.errors import LaceError, listing, suggestion
@@ -156,8 +155,8 @@ def write_concepts(by_class: Mapping[str, Sequence[str]], path: PathLike) -> Non
     elif kind in (".yaml", ".yml"):
         write_file(path, yaml.safe_dump(plain, allow_unicode=True, sort_keys=False))
     elif kind == ".csv":
-        rows = [(label, phrase) for label, phrases in plain.items() for phrase in phrases]
-        write_file(path, to_csv(pd.DataFrame(rows, columns=["class", "concept"])))
+        labels = [label for label, phrases in plain.items() for _ in phrases]
+        write_file(path, to_csv({"class": labels, "concept": sum(plain.values(), [])}))
     else:
         raise LaceError(f"cannot write concepts to {path}; use .json, .yaml or .csv")
 

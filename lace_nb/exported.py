@@ -127,13 +127,13 @@ class Exported:
         places = Places(best[0], self._grid, self._framing.crop) if best else None
         (picture := open_image(photos[0], 512)).thumbnail((512, 512))
         return explain_scores(
-            self._head, *measures._replace(places=places), versus=versus, image=picture, by_hand=scores
+            self._head, measures._replace(places=places), versus=versus, image=picture, by_hand=scores
         )
 
     def explain_many(self, images: Any, *, strict: bool = False) -> list[Explanation | None]:
         "An explanation for each image, without its picture, or None for one that is unreadable."
         rows = self._measured(list_photos(images), strict)
-        return [None if np.isnan(one.strangeness) else explain_scores(self._head, *one) for one, _ in rows]
+        return [None if np.isnan(one.strangeness) else explain_scores(self._head, one) for one, _ in rows]
 
 
 class ForOnePhoto(Exported):

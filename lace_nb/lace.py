@@ -27,8 +27,8 @@ from .base.files import PathLike
 from .base.settings import Settings
 from .base.tensors import resolve_device
 from .encoders import Encoder, load_encoder
-from .encoding.cache import open_cache
-from .encoding.embedding import Embedded
+from .encoding.cache import Cache
+from .encoding.photos import Photos
 from .inputs.attribute_tables import read_attributes
 from .inputs.images import ImageLike, open_image
 from .inputs.labels import find_name
@@ -39,7 +39,6 @@ from .model.embedding_space import EmbeddingSpace
 from .model.fitting import evidence_for, weighed
 from .model.history import History, TaskReport
 from .model.intake import learn_from, offer_from
-from .model.ledger import digests_of
 from .model.self_check import calibrated
 from .model.state import Edit, Model
 from .model.teaching import teach_classes, teach_photos
@@ -48,9 +47,8 @@ from .storage.saving import list_versions, load_model, purge_model, restore_mode
 from .views.contrasts import Contrast, contrasted
 from .views.evaluation import Evaluation, evaluate, fresh_photos, patches_needed
 from .views.explanations import Explanation, explain_scores
-from .views.gallery import Gallery, gallery_of
 from .views.locating import located, maps
-from .views.measuring import measured, measured_all
+from .views.measuring import measured, measured_all, measured_in
 from .views.predictions import prediction_table, probability_table
 from .views.profiles import ConceptView, Profile, profile, view_concept
 from .views.review import Review, review
@@ -77,7 +75,7 @@ class Lace:
         self.device = resolve_device(device)
         self._encoder = load_encoder(encoder, device=self.device) if isinstance(encoder, str) else encoder
         self._loaded: dict[str, Encoder] = {}
-        self._cache = open_cache(cache)
+        self._cache = Cache(cache)
         self._model = Model(replace(settings or Settings(), **shortcuts), self._encoder.name if self._encoder else None)
         self._versions = frozenset[str]()
 
@@ -162,7 +160,7 @@ class Lace:
         space, source = self._taught(), gather(images, labels, labelled=True)
         table = None if truth is None else read_attributes(truth)
         found = space.images(source, strict=strict, patches=patches_needed(table), traced=True)
-        return evaluate(space.model, source, found, table)
+        return evaluate(space.model, found, table)
 
     def sees(self, images: Any, phrases: str | Sequence[str]) -> pd.DataFrame:
         "The evidence for each phrase, a row per image. Above zero it is seen. The phrases need not be in the bank."
@@ -193,9 +191,9 @@ class Lace:
         space, source = self._taught(), gather(image)
         if len(source.names) != 1:
             raise LaceError(f"explain takes one image; got {len(source.names)}")
-        one = Gallery(source, space.images(source, strict=True, patches=1), None if picture is None else [picture])
-        measures, head = measured(space.model.classifier, one.found.x[0], one.found.patches.get(0)), space.model.head
-        why = explain_scores(head, *measures, versus=versus, image=one.picture(0), by_hand=scores)
+        one = space.images(source if picture is None else replace(source, pictures=[picture]), strict=True, patches=1)
+        measures = measured_in(space, one, 0)
+        why = explain_scores(space.model.head, measures, versus=versus, image=one.picture(0), by_hand=scores)
         return located(space, why) if maps else why
 
     def explain_many(self, images: Any, *, strict: bool = False) -> list[Explanation | None]:
@@ -204,7 +202,7 @@ class Lace:
         found, classifier = space.images(source, strict=strict, patches=len(source.names)), space.model.classifier
         by_patches = (measured(classifier, found.x[row], patches) for row, patches in found.patches.items())
         measures = by_patches if found.patches else measured_all(classifier, found.x)
-        made = {row: explain_scores(space.model.head, *one) for row, one in zip(found.rows, measures)}
+        made = {row: explain_scores(space.model.head, one) for row, one in zip(found.rows, measures)}
         return [made.get(row) for row in range(len(source.names))]
 
     def review(
@@ -216,7 +214,7 @@ class Lace:
         pictures: Sequence[ImageLike] | None = None,  # what to show, if `images` are embeddings
     ) -> Review:
         "Suggest a label for each image, and the order in which to check them. This does not change the model."
-        return review(self._space(), gather(images), classes, answers, pictures)
+        return review(self._space(), gather(images, pictures=pictures), classes, answers)
 
     def profile(self, label: str) -> Profile:
         "What the model looks for in a class, whatever the image."
@@ -236,8 +234,8 @@ class Lace:
         "A concept's classes, origin and truth, and its `top` strongest and weakest among `images`."
         space = self._taught()
         concept = space.model.concepts[find_name(concept, space.model.concepts, kind="concept")]
-        gallery = None if images is None else gallery_of(space, images, pictures=pictures, patches=1024)
-        return view_concept(space.model, concept, gallery, top)
+        photos = None if images is None else space.images(gather(images, pictures=pictures), patches=1024)
+        return view_concept(space.model, concept, photos, top)
 
     def save(self, folder: PathLike, *, overwrite: bool = False) -> None:
         "Save atomically. A model in `folder` that this one did not grow from is replaced only if `overwrite`."
@@ -331,7 +329,7 @@ class Lace:
         [text], space = _phrases([phrase]), self._taught()
         if shown is None and absent is None:
             raise LaceError("give images that show the phrase, or images that do not, or both")
-        nothing = Embedded(space.model.learned.class_x[:0], [], {})
+        nothing = Photos(space.model.learned.class_x[:0], [])
         yes, no = (
             nothing if images is None else space.images(gather(images, split="train"), patches=sys.maxsize)
             for images in (shown, absent)
@@ -357,14 +355,13 @@ class Lace:
     def unlearn(self, images: Any, labels: Any = None) -> Edit:
         "Take out photos that were learned, given as photos or as embeddings, as they were then."
         space, source = self._taught(), gather(images, labels, split="train")
-        found = space.images(source, strict=True, traced=True)
-        photos = found.x, source.labels, source.names, digests_of(found.x, found.traces)
-        return self._edit(lambda space: class_edits.unlearn(space.model, *photos))
+        photos = space.images(source, strict=True, traced=True)
+        return self._edit(lambda space: class_edits.unlearn(space.model, photos))
 
     def calibrate(self, images: Any, labels: Any = None) -> Edit:
         "Set the confidence and the rejection from labelled photos of real use, which the model has not learned."
         space, source = self._taught(), gather(images, labels, labelled=True)
-        x, y = fresh_photos(space.model, source, space.images(source, traced=True))
+        x, y = fresh_photos(space.model, space.images(source, traced=True))
         return self._edit(lambda space: calibrated(space.model, x, y))
 
 # %% ../nbs/5_internals/lace.ipynb #72179635

@@ -84,7 +84,7 @@ import torch
 from .base.errors import LaceError, listing, warn
 from .base.files import PathLike, cache_key
 from .concepts import Phrases
-from .encoding.cache import open_cache
+from .encoding.cache import Cache
 from .encoding.embedding import progress
 from .inputs.labels import readable
 from .phrases.chat import Chat, Endpoint, LocalChat
@@ -139,7 +139,7 @@ class LanguageModel:
     ) -> None:
         _check_options(per_class, timeout, retries)
         self._hint, self._count, self._retries = tidy(hint or "").rstrip("."), per_class, retries
-        self._cache = open_cache(cache)
+        self._cache = Cache(cache)
         if base_url is None:
             self._chat: Chat = LocalChat(str(model or _DEFAULT_MODEL), timeout=timeout, device=device)
         else:
@@ -149,11 +149,10 @@ class LanguageModel:
         others = _contrasts(name, names)
         asked = question(name, others, self._hint, self._count)
         key = cache_key(self._chat.fingerprint, "concepts 2", json.dumps(conversation(asked)))
-        if self._cache and (stored := self._cache.get(key)):
+        if stored := self._cache.get(key):
             return json.loads(stored)
         phrases = _ask(self._chat, asked, name, others, count=self._count, retries=self._retries)
-        if self._cache:
-            self._cache.put(key, json.dumps(phrases).encode())
+        self._cache.put(key, json.dumps(phrases).encode())
         return phrases
 
     def propose(self, classes: Sequence[str], known: Sequence[str] = ()) -> Phrases:

@@ -15,13 +15,13 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from .base.drawing import BLUE, GREEN, GREY, ORANGE, bars, canvas, new_figure, plain
+from .base.drawing import BLUE, GREEN, GREY, ORANGE, bars, canvas, draw_strip, new_figure, plain
 from .base.errors import LaceError
 from .inputs.images import ImageLike
 from .inputs.labels import find_name
+from .inputs.sources import gather
 from .lace import Lace, space_of
 from .model.history import Record
-from .views.gallery import draw_strip, gallery_of
 
 # %% ../nbs/5_internals/plots.ipynb #cef6ee9b
 def plot_bank(model: Lace, ax: Axes | None = None) -> Figure:
@@ -97,19 +97,19 @@ def plot_pruning(
 ) -> Figure:
     "A class's `top` retained concepts and its lowest-ranked pruned ones, each with an image."
     label, space = model.classes[find_name(label, model.classes)], space_of(model)
-    gallery = gallery_of(space, images, pictures=pictures)
-    space = space.adopting(gallery.source)
+    photos = space.images(gather(images, pictures=pictures))
+    space = space.adopting(photos.source)
     records = [r for report in model.history for r in report.records if label in r.classes]
     retained = (_ranked(records, "kept") + _ranked(records, "reused"))[:top]
     figure, ax = canvas(ax, 2.1 * top, 5.6)
     ax.set_title(plain(label, 70))
     ax.axis("off")
-    x = gallery.found.x
+    x = photos.x
     pruned = _ranked(records, "pruned")[::-1][:top]
     for name, chosen, bottom in [("pruned", pruned, 0.51), ("retained", retained, 0.02)]:
         texts, rows = [record.concept for record in chosen], list[int]()
         for scores in (space.texts(texts, "concept", x.shape[1]) - model.bottleneck.text_mean) @ x.T:
             rows.append(int(scores.index_fill(0, torch.tensor(rows, device=x.device).long(), -torch.inf).argmax()))
         strip = ax.inset_axes((0.03, bottom, 0.97, 0.47), ylabel=name if texts else f"none {name}")
-        draw_strip(strip, [gallery.picture(row, 256) for row in rows], texts, top)
+        draw_strip(strip, [photos.picture(row, 256) for row in rows], texts, top)
     return figure

@@ -14,8 +14,10 @@ from . import __version__
 from .base.drawing import data_url, png, rendered, spotlight, thumbnail
 from .base.errors import LaceError
 from .base.files import PathLike, write_file
+from .encoding.photos import Photos
 from .inputs.attribute_tables import read_attributes
 from .inputs.images import ImageLike
+from .inputs.sources import gather
 from .lace import Lace, space_of
 from .method.audit import per_decision
 from .method.calibration import reliability
@@ -27,7 +29,6 @@ from .sample import DATA
 from .views.contrasts import worst_pairs
 from .views.evaluation import Evaluation, evaluate, outcomes, patches_needed
 from .views.explanations import caveats, explain_scores, terms
-from .views.gallery import Gallery, gallery_of
 from .views.measuring import measured_in
 from .views.profiles import origins
 
@@ -35,26 +36,26 @@ from .views.profiles import origins
 _MISTAKES, _CARDS, _PAIRS = 24, 300, 8  # limits: the mistakes that get maps, the classes that get examples, and pairs
 
 
-def _example(space: EmbeddingSpace, gallery: Gallery, row: int, label: str, *, maps: bool = False) -> dict[str, Any]:
+def _example(space: EmbeddingSpace, photos: Photos, row: int, label: str, *, maps: bool = False) -> dict[str, Any]:
     "One image's explanation; for a mistake, against its right class."
-    measures, picture = measured_in(space, gallery, row), gallery.picture(row, 240 if maps else 160)
-    why = explain_scores(space.model.head, *measures, image=picture)
+    measures, picture = measured_in(space, photos, row), photos.picture(row, 240 if maps else 160)
+    why = explain_scores(space.model.head, measures, image=picture)
     if why.label != label:
-        why = explain_scores(space.model.head, *measures, versus=label, image=picture)
+        why = explain_scores(space.model.head, measures, versus=label, image=picture)
     lit = {text: thumbnail(picture and spotlight(picture, heat)) for text, heat in why.maps.items() if maps}
-    words = {"name": gallery.name(row), "terms": terms(why, 6 if maps else 4), "caveats": caveats(why)}
+    words = {"name": photos.name(row), "terms": terms(why, 6 if maps else 4), "caveats": caveats(why)}
     return words | {"why": why, "picture": thumbnail(picture), "maps": lit}
 
 
-def _measured(space: EmbeddingSpace, result: Evaluation, gallery: Gallery) -> dict[str, Any]:
+def _measured(space: EmbeddingSpace, result: Evaluation, photos: Photos) -> dict[str, Any]:
     "The parts of the page that need labelled images."
-    rows, wrong = {place: row for row, place in enumerate(gallery.found.rows)}, result.mistakes
+    rows, wrong = {place: row for row, place in enumerate(photos.rows)}, result.mistakes
     right = result.predictions.drop(wrong.index).sort_values("probability")
     cards = {label: {"images": n, "accuracy": value, "examples": []} for label, n, value in result.by_class.to_numpy()}
     for label in sorted(cards, key=lambda label: cards[label]["accuracy"])[:_CARDS]:
         typical, worst = (table.index[table["label"] == label].tolist() for table in (right, wrong))
         chosen = typical[len(typical) // 2 :][:1] + worst[:1]
-        cards[label]["examples"] = [_example(space, gallery, rows[place], label) for place in chosen]
+        cards[label]["examples"] = [_example(space, photos, rows[place], label) for place in chosen]
     files = result.predictions["path"].map(lambda path: PurePath(str(path)).name)
     for name, own in files.groupby(result.predictions["label"]):
         cards[name]["files"] = " ".join(own)
@@ -64,10 +65,10 @@ def _measured(space: EmbeddingSpace, result: Evaluation, gallery: Gallery) -> di
         "files": files[wrong.index].groupby([wrong["label"], wrong["predicted"]]).agg(" ".join).to_dict(),
         "confusions": result.confusions.to_numpy().tolist(),
         "mistakes": [
-            _example(space, gallery, rows[place], c, maps=True) for place, c in zip(worst_of_all.index, worst_of_all)
+            _example(space, photos, rows[place], c, maps=True) for place, c in zip(worst_of_all.index, worst_of_all)
         ],
         "bins": reliability(*outcomes(result)).tolist(),
-        "problems": list(gallery.found.problems.values()),
+        "problems": list(photos.problems.values()),
     }
 
 # %% ../nbs/5_internals/report.ipynb #db1ea435
@@ -86,10 +87,11 @@ def write_report(
     classifier, table = space.model.classifier, None if truth is None else read_attributes(truth)
     if table is not None and images is None:
         raise LaceError("judging the reasons needs images as well as the table")
-    gallery = None
+    photos = None
     if images is not None:
-        gallery = gallery_of(space, images, labels, pictures=pictures, labelled=True, patches=patches_needed(table))
-    result = evaluate(space.model, gallery.source, gallery.found, table) if gallery else None
+        source = gather(images, labels, labelled=True, pictures=pictures)
+        photos = space.images(source, patches=patches_needed(table), traced=True)
+    result = evaluate(space.model, photos, table) if photos else None
     rivals = classifier.owners[nearest_rivals(classifier.prototypes, classifier.owners)].tolist()
     pairs = [(own, rival) for own, some in zip(space.model.owners, rivals) for rival in some]
     page = rendered(
@@ -105,6 +107,6 @@ def write_report(
         pairs=worst_pairs(space.model.head, pairs, _PAIRS),
         profiles=[model.profile(label) for label in sorted(model.classes, key=str.casefold)],
         bank=data_url(png(plot_bank(model), dpi=130)),
-        **_measured(space, result, gallery) if result and gallery else {"cards": {}},
+        **_measured(space, result, photos) if result and photos else {"cards": {}},
     )
     write_file(path, page)

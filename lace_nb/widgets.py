@@ -19,11 +19,12 @@ from IPython.display import display
 from .base.drawing import GREEN, png
 from .base.errors import LaceError
 from .cv import Curve
+from .encoding.photos import Photos
 from .inputs.images import ImageLike, decode
+from .inputs.sources import gather
 from .lace import Lace, space_of
 from .plots import plot_task
 from .views.explanations import Explanation, explain_scores
-from .views.gallery import Gallery, gallery_of
 from .views.measuring import measured_in
 
 # %% ../nbs/5_internals/widgets.ipynb #a29d4cef
@@ -107,8 +108,8 @@ class Explorer:
 
     def __init__(self, model: Lace, images: Any = None, *, pictures: Sequence[ImageLike] | None = None) -> None:
         self._model, self._shown = model, space_of(model).model
-        self._gallery = gallery = None if images is None else gallery_of(space_of(model), images, pictures=pictures)
-        options = [(gallery.name(row), row) for row in range(len(gallery.found.x))] if gallery else []
+        self._photos = photos = None if images is None else space_of(model).images(gather(images, pictures=pictures))
+        options = [(photos.name(row), row) for row in range(len(photos.x))] if photos else []
         self._picker = w.Dropdown(options=options, value=None, description="photo", layout={"width": "32em"})
         self._upload = w.FileUpload(accept="image/*", description="Up to 10 MB")
         self._path = w.Text(placeholder="or the path of a photo of any size", continuous_update=False)
@@ -116,7 +117,7 @@ class Explorer:
         self._message, self._plot, self._panel = w.HTML("Pick or upload a photo."), _picture(), w.VBox()
         self._plot.layout.display = "none"
         self._sliders: dict[str, Any] = {}
-        self._photo: tuple[Gallery, int] | None = None
+        self._photo: tuple[Photos, int] | None = None
         self.explanation: Explanation | None = None
         self._picker.observe(self._picked, "value")
         self._upload.observe(self._uploaded, "value")
@@ -124,7 +125,7 @@ class Explorer:
         self._reset.on_click(lambda _: self._open(self._photo))
         self._task, self._draw_task, tasks = _task_tab(model)
         self._draw_class, classes = _class_tab(model)
-        self._teacher = _Teacher(model, lambda: self._photo and self._photo[0].found.x[self._photo[1]], self._caught_up)
+        self._teacher = _Teacher(model, lambda: self._photo and self._photo[0].x[self._photo[1]], self._caught_up)
         choose = w.HBox([self._picker, self._upload, self._path, self._reset], layout={"flex_flow": "row wrap"})
         photo = w.VBox([choose, self._message, self._plot, self._panel, self._teacher.widget])
         self.widget = w.Tab([photo, tasks, classes])
@@ -143,9 +144,9 @@ class Explorer:
             self._message.value = escape(str(error))
 
     def _picked(self, change: Any) -> None:
-        if (gallery := self._gallery) and change.new is not None:
-            with self._working(f"Opening {gallery.name(change.new)} …"):
-                self._open((gallery, change.new))
+        if (photos := self._photos) and change.new is not None:
+            with self._working(f"Opening {photos.name(change.new)} …"):
+                self._open((photos, change.new))
 
     def _uploaded(self, change: Any) -> None:
         files = change.new  # a tuple, or a dict by name in Colab's ipywidgets 7
@@ -155,7 +156,7 @@ class Explorer:
 
     def _opened(self, name: str, read: Callable[[], ImageLike]) -> None:
         with self._working(f"Encoding {name} …"):
-            self._open((gallery_of(space_of(self._model), read(), patches=1), 0))
+            self._open((space_of(self._model).images(gather(read()), patches=1), 0))
             self._picker.value = None
 
     def _caught_up(self) -> bool:
@@ -168,7 +169,7 @@ class Explorer:
         self._open(self._photo)
         return True
 
-    def _open(self, photo: tuple[Gallery, int] | None) -> None:
+    def _open(self, photo: tuple[Photos, int] | None) -> None:
         self._photo = photo
         if not self._caught_up() and photo:
             self._measures, self._image = measured_in(space_of(self._model), *photo), photo[0].picture(photo[1])
@@ -196,7 +197,7 @@ class Explorer:
 
     def _draw(self, change: dict[str, float] | None = None) -> None:
         self._changed |= change or {}
-        self.explanation = explain_scores(self._shown.head, *self._measures, image=self._image, by_hand=self._changed)
+        self.explanation = explain_scores(self._shown.head, self._measures, image=self._image, by_hand=self._changed)
         self._plot.value, self._message.value = png(self.explanation.plot(details=not self.explanation.maps)), ""
         self._show_sliders(self.explanation)
 

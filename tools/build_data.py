@@ -18,7 +18,8 @@ from lace_nb.encoders import load_encoder
 from lace_nb.encoding.cache import Cache
 from lace_nb.encoding.embedding import Embedder
 from lace_nb.inputs.labels import readable
-from lace_nb.inputs.sources import gather
+from lace_nb.inputs.sources import Splits, gather
+from lace_nb.lace import space_of
 from lace_nb.sample import DATA, load_photos, sample_images, tint
 from lace_nb.storage.pack_building import build_pack
 from lace_nb.vocabulary import Vocabulary, kinds
@@ -83,9 +84,8 @@ def build_photos(embedder: Embedder) -> None:
     """Embed the photos. The phrases that belong to no class are there for the course's examples."""
     phrases, settings = json.loads(Path(__file__).with_name("photo-concepts.json").read_bytes()), Settings()
     train, test = (gather(DATA / "photos/credits.csv", split=split, labelled=True) for split in ("train", "test"))
-    pack = build_pack(
-        train, test, Phrases("", phrases["classes"]), embedder, settings, classes=list(phrases["classes"])
-    )
+    space = space_of(Lace(embedder.encoder))
+    pack = build_pack(space, Splits(list(phrases["classes"]), train, test), Phrases("", phrases["classes"]))
     others = [text for text in dict.fromkeys(phrases["others"]) if text not in pack.concept_texts]
     replace(
         pack,

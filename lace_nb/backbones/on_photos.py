@@ -48,7 +48,7 @@ def needs_photos(name: str) -> LaceError:
 
 def _finder(source: Source) -> Callable[[Any], Sequence[ImageLike]]:
     rows = {str(name): row for row, name in enumerate(source.names)}
-    return lambda files: LazyImages((source.images or []).__getitem__, [rows[file] for file in files])
+    return lambda files: LazyImages(source.images.__getitem__, [rows[file] for file in files])
 
 
 class OnPhotos:

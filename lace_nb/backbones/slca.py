@@ -55,8 +55,10 @@ class SLCA(Learner):
         x = self.over(photos, self.features)
         self.gaussians += [(len(self.sizes), *gaussian(x[y == c])) for c in range(self.sizes[-1])]
         self.aligned: nn.ModuleList = copy.deepcopy(self.heads).requires_grad_()
+        if len(self.sizes) == 1:
+            return
         optimiser = SGD(self.aligned.parameters(), lr=self.plan.rate)
-        for turn in range(_ROUNDS if len(self.sizes) > 1 else 0):
+        for turn in range(_ROUNDS):
             optimiser.param_groups[0]["lr"], x = self.plan.rate * cosine(turn / _ROUNDS), self._drawn()
             for rows in torch.randperm(len(x)).to(x.device).split(_DRAWS):
                 logits = [head(x[rows]) for head in self.aligned]

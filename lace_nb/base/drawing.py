@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['BLUE', 'ORANGE', 'GREEN', 'RED', 'PURPLE', 'SKY', 'GREY', 'PALETTE', 'png', 'new_figure', 'canvas', 'save_figure',
-           'plain', 'bars', 'spotlight', 'photo_rows', 'data_url', 'thumbnail', 'rendered', 'as_html']
+           'plain', 'bars', 'draw_strip', 'spotlight', 'photo_rows', 'data_url', 'thumbnail', 'rendered', 'as_html']
 
 # %% ../../nbs/5_internals/base/drawing.ipynb #3e17b854
 import base64
@@ -112,6 +112,18 @@ def bars(ax: Axes, texts: Sequence[str], values: Sequence[float], colours: Any, 
     low, high = min([*values, 0]), max([*values, 0])
     margin = 0.22 * (high - low) or 1
     ax.set(xlim=(low - margin * (low < 0), high + margin), ylim=(max(len(texts), 1) - 0.4, -0.6))
+
+
+def draw_strip(ax: Axes, pictures: Sequence[Image.Image | None], captions: Sequence[str], width: int) -> None:
+    "Pictures side by side in `width` places, each above its caption."
+    for i, (picture, caption) in enumerate(zip(pictures, captions)):
+        if picture is not None:
+            w, h = (0.47 * side / max(picture.size) for side in picture.size)
+            ax.imshow(picture, extent=(i - w, i + w, -h, h))
+        place = (-0.52, "top") if picture is not None else (0, "center")
+        ax.text(i, place[0], plain(caption, 104 // width, 3), ha="center", va=place[1], fontsize=8)
+    ax.set(xlim=(-0.5, width - 0.5), ylim=(-0.78, 0.5), aspect="equal", xticks=[], yticks=[])
+    ax.spines[:].set_visible(False)
 
 # %% ../../nbs/5_internals/base/drawing.ipynb #fd8f4759
 _OUTLINED = 0.6  # by eye: the share of the way from a map's median to its peak

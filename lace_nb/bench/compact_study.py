@@ -18,10 +18,13 @@ from ..benchmarks import benchmark
 from ..inputs.packs import Pack
 
 # %% ../../nbs/9_benchmarks/04_compact_study.ipynb #9e8401ba
-def _figures(pack: Pack, size: int | None = None, method: str = "compact", **settings: Any) -> dict[str, Any]:
-    size = size or len(pack.class_names)
-    [result] = benchmark(pack, f"B{size}-Inc{size}", method, settings=Settings(**settings)).runs
+def _figures(pack: Pack, size: int | None = None, **settings: Any) -> dict[str, Any]:
+    [result] = benchmark(pack, f"B0-Inc{size or len(pack.class_names)}", settings=Settings(**settings)).runs
     return {"accuracy": result["last_accuracy"], "words alone": result["named_accuracy"]}
+
+
+def _accuracy(pack: Pack, method: str = "compact") -> float:
+    return benchmark(pack, f"B0-Inc{len(pack.class_names)}", method).runs[0]["last_accuracy"]
 
 # %% ../../nbs/9_benchmarks/04_compact_study.ipynb #0f40e9ce
 def frontier(packs: dict[str, Pack]) -> Records:
@@ -52,11 +55,9 @@ def few_shot(packs: dict[str, Pack]) -> Records:
     for name, shots, (size, seed) in product(packs, (1, 2, 5), [*product([None], range(3)), *product([10], range(12))]):
         drawn = np.random.default_rng(seed).permutation(len(packs[name].class_names))[:size]
         pack = packs[name].select(sorted(drawn.tolist())).subset(shots, seed)
-        means = np.stack([pack.train_x[pack.train_y == c].astype(float).mean(0) for c in range(len(pack.class_names))])
-        rivals = {"zero-shot": pack.class_x, "nearest mean": means / np.linalg.norm(means, axis=1, keepdims=True)}
-        row = {k: 100 * np.mean((pack.test_x.astype(float) @ v.T).argmax(1) == pack.test_y) for k, v in rivals.items()}
+        row = {"zero-shot": _accuracy(pack, "zero-shot"), "nearest mean": _accuracy(pack, "ncm")}
         nameless = replace(pack, class_x=np.random.default_rng(seed).permutation(pack.class_x))
-        ours = {"compact": _figures(pack)["accuracy"], "compact, meaningless names": _figures(nameless)["accuracy"]}
+        ours = {"compact": _accuracy(pack), "compact, meaningless names": _accuracy(nameless)}
         yield {"pack": name, "classes": len(drawn), "images": shots, "seed": seed} | row | ours
 
 # %% ../../nbs/9_benchmarks/04_compact_study.ipynb #31e16b2a
@@ -69,7 +70,7 @@ def unequal(packs: dict[str, Pack]) -> Records:
             data = replace(
                 pack, train_x=pack.train_x[rows], train_y=pack.train_y[rows], train_files=pack.train_files[rows]
             )
-            yield {"pack": name, "large": large} | {m: _figures(data, method=m)["accuracy"] for m in ("compact", "lda")}
+            yield {"pack": name, "large": large} | {m: _accuracy(data, m) for m in ("compact", "lda")}
 
 
 STUDIES: dict[str, Study] = {"frontier": frontier, "controls": controls, "few-shot": few_shot, "unequal": unequal}

@@ -84,7 +84,7 @@ def _renamed(splits: Splits, names: dict[str, str]) -> Splits:
     "`splits` with new names for its classes, in the order of `names`."
 
     def relabelled(part: Source) -> Source:
-        return replace(part, labels=[names.get(label, label) for label in part.labels or []])
+        return replace(part, labels=[names.get(label, label) for label in part.labels])
 
     return Splits(list(names.values()), relabelled(splits.train), relabelled(splits.test))
 
@@ -154,13 +154,10 @@ def _obtain(name: str, root: Path, download: bool) -> Path:
 
 # %% ../../nbs/5_internals/bench/datasets.ipynb #4fdc1159
 @dataclass(frozen=True, repr=False)
-class Dataset:
+class Dataset(Splits):
     "Labelled images in two splits, with concepts for each class."
 
     name: str
-    classes: list[str]  # in the order that a seeded class order permutes
-    train: Source
-    test: Source
     concepts: dict[str, list[str]]  # model-written, for every class; empty if there is no list
     truth: pd.DataFrame | None = field(default=None, compare=False)  # its own table of attributes, if it has one
     benchmark: str = ""  # which of `NAMES` it is a copy of, if any
@@ -177,7 +174,7 @@ def _check(splits: Splits, name: str) -> None:
         raise LaceError(f"{name} has no labelled {lacking} images; check its files")
     if twice := [label for label, count in Counter(splits.classes).items() if count > 1]:
         raise LaceError(f"{name} has more than one class called {listing(twice)}; rename them")
-    if untaught := sorted({*splits.classes, *(splits.test.labels or [])} - set(splits.train.labels or [])):
+    if untaught := sorted({*splits.classes, *(splits.test.labels)} - set(splits.train.labels)):
         raise LaceError(f"{name} has no training images of {listing(untaught)}; add some, or remove the class")
 
 
@@ -218,4 +215,4 @@ def load_dataset(
         _compare(splits, benchmark)
         splits, concepts = _joined(splits, benchmark)
     train = few_of_each(splits.train, per_class, seed)
-    return Dataset(name, splits.classes, train, splits.test, concepts, truth, benchmark or "")
+    return Dataset(splits.classes, train, splits.test, name, concepts, truth, benchmark or "")

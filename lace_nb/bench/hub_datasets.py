@@ -115,7 +115,7 @@ def read_hub(name: str, cache: Path | None, *, download: bool) -> Splits:
         raise LaceError(f"hf:{name} has no train split, only {listing(tables)}; save a copy that has one")
     image, label = _columns(tables[first].features, column)
     train = _source(tables[first], first, image, label)
-    present = set(train.labels or [])
+    present = set(train.labels)
     by_value = sorted(present, key=lambda c: (c.isdecimal() * len(c), c))
     order = getattr(tables[first].features[label], "names", None) or by_value
     others = [part for part in ("test", "validation", "valid", "val") if part in tables and part != first]

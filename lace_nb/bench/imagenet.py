@@ -41,8 +41,8 @@ def imagenet_100(name: str) -> dict[str, str]:
 # %% ../../nbs/5_internals/bench/imagenet.ipynb #531e659e
 def in_words(labels: Sequence[str]) -> list[str]:
     "`labels`, with a word in place of each synset that has one."
-    for name in IMAGENET_100 if len(labels) == 100 and all(map(is_synset, labels)) else ():
-        if set(labels) == set(names := imagenet_100(name)):
+    for name in IMAGENET_100:
+        if len(labels) == 100 and is_synset(labels[0]) and set(labels) == set(names := imagenet_100(name)):
             return [names[label] for label in labels]
     words = {label: label for label in labels}
     for label in filter(is_synset, labels):

@@ -20,14 +20,7 @@ from PIL import Image
 from ..base.errors import LaceError, listing
 from .imagenet import IMAGENET_100, imagenet_100, in_words, is_synset
 from ..inputs.csv_tables import read_text
-from lace_nb.inputs.folders import (
-    TEST_NAMES,
-    find_images,
-    find_layout,
-    images_below,
-    is_litter,
-    labelled_folder,
-)
+from ..inputs.folders import TEST_NAMES, find_images, find_layout, images_below, is_litter, labelled_folder
 from ..inputs.sources import LazyImages, Source, Splits
 
 # %% ../../nbs/5_internals/bench/layouts.ipynb #4828c62c
@@ -182,7 +175,7 @@ def _by_folder(folder: Path) -> Splits:
     for part in ("train", "test"):
         paths, labels = labelled_folder(find_layout(folder, part))
         parts.append(_files(folder, zip(paths, map(unslashed, labels))))
-    return Splits(sorted(set(parts[0].labels or [])), *parts)
+    return Splits(sorted(set(parts[0].labels)), *parts)
 
 # %% ../../nbs/5_internals/bench/layouts.ipynb #3fa8b8cb
 def _food(folder: Path) -> Splits:
@@ -192,7 +185,7 @@ def _food(folder: Path) -> Splits:
             listed = json.loads(read_text(path)).items()
             files = [(folder / "images" / f"{stem}.jpg", label) for label, stems in listed for stem in stems]
         parts.append(_files(folder, files))
-    return Splits(sorted(set(parts[0].labels or [])), *parts)
+    return Splits(sorted(set(parts[0].labels)), *parts)
 
 # %% ../../nbs/5_internals/bench/layouts.ipynb #3e3e2ddc
 def _cifar_part(folder: Path, part: str) -> tuple[list[str], Source]:

@@ -34,7 +34,7 @@ from ..inputs.sources import gather
 from ..lace import Lace, space_of
 from ..method.audit import audit
 from ..method.calibration import calibration_error
-from ..views.evaluation import judge
+from ..views.evaluation import judge, of_known_classes
 from ..vocabulary import Vocabulary, kinds
 
 # %% ../../nbs/5_internals/bench/protocol.ipynb #7f05275b
@@ -137,12 +137,11 @@ def _audited(method: Method, pack: Pack, truth: pd.DataFrame | None) -> dict[str
     names = ("named_accuracy", "top_seven_accuracy", "concepts", "concepts_per_decision", "alignment")
     if not isinstance(method, Lace):
         return dict.fromkeys(names)
-    seen = pack.select(method.classes)
-    x, y = method.embed(seen.test_x), torch.as_tensor(seen.test_y, device=method.device)
-    classifier = space_of(method).model.classifier
-    figures = audit(classifier, x, y, method.embed(seen.train_x)).figures()
-    verdict = judge(space_of(method).model, x, seen.test_files.tolist(), seen.class_names[seen.test_y].tolist(), truth)
-    confidence, best = classifier.probabilities(x).max(1)
+    seen, space = pack.select(method.classes), space_of(method)
+    photos, y = of_known_classes(space.model, space.images(gather(seen)))
+    figures = audit(space.model.classifier, photos.x, y, method.embed(seen.train_x)).figures()
+    verdict = judge(space.model, photos, truth)
+    confidence, best = space.model.classifier.probabilities(photos.x).max(1)
     calibration = {"calibration_error": calibration_error(confidence.cpu(), (best == y).cpu())}
     return {name: figures[name] for name in names} | verdict.figures() | verdict.curves() | calibration
 

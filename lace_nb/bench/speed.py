@@ -8,7 +8,6 @@ __all__ = ['PlainTraining', 'PlainEncoding', 'learn_at_scale', 'measure']
 # %% ../../nbs/9_benchmarks/07_speed.ipynb #d503bd08
 import subprocess
 import sys
-import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -16,6 +15,7 @@ from itertools import islice
 from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from timeit import timeit
 from typing import Any
 
 import numpy as np
@@ -122,9 +122,7 @@ def _fitting(data: str, settings: Settings | None = None) -> Records:
 def _best_times(jobs: dict[str, Callable[[], Any]]) -> dict[str, float]:
     seconds = dict.fromkeys(jobs, float("inf"))
     for name, job in [*jobs.items()] * 3:
-        start = time.perf_counter()
-        job()
-        seconds[name] = min(seconds[name], time.perf_counter() - start)
+        seconds[name] = min(seconds[name], timeit(job, number=1))
     return seconds
 
 # %% ../../nbs/9_benchmarks/07_speed.ipynb #4750732b
@@ -133,7 +131,7 @@ def _accuracy(embedder: Embedder, paths: list[Path]) -> float:
     for seed in range(20):
         shuffled = (np.random.default_rng(seed).permutation(np.flatnonzero(y == label)) for label in np.unique(y))
         train = np.isin(range(len(y)), np.concatenate([rows[::3] for rows in shuffled]))
-        model = Lace(embedder.encoder, device="cpu", cache=embedder.cache.folder if embedder.cache else False)
+        model = Lace(embedder.encoder, device="cpu", cache=True)
         model.learn(x[train], y[train])
         right.append(model.evaluate(x[~train], y[~train]).accuracy)
     return float(np.mean(right))
@@ -246,9 +244,7 @@ def _learn(classes: int, images: int, width: int) -> dict[str, float]:
     model = Lace(world, device="cpu", cache=False)
 
     def timed(job: str, change: Callable[[], object]) -> None:
-        began = time.perf_counter()
-        change()
-        seconds.setdefault(job, []).append(time.perf_counter() - began)
+        seconds.setdefault(job, []).append(timeit(change, number=1))
 
     with TemporaryDirectory() as folder:
         with (path := Path(folder, "x.npy")).open("wb") as file:

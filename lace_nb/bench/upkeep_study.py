@@ -25,6 +25,7 @@ from ..inputs.images import open_image
 from ..inputs.packs import Pack
 from ..lace import Lace, space_of
 from ..method.calibration import calibration_error
+from ..views.evaluation import outcomes
 
 # %% ../../nbs/9_benchmarks/06_upkeep_study.ipynb #0c0012c8
 def _learned(pack: Pack, tasks: list[list[int]] | None = None) -> Lace:
@@ -48,8 +49,7 @@ def calibration(packs: dict[str, Pack]) -> Records:
     for (name, pack), seed in product(packs.items(), (None, 1993, 1, 2)):
         model = _learned(pack, None if seed is None else _tasks(len(pack.class_names), seed))
         result, plain = model.evaluate(pack), _logits(model, pack).softmax(1).amax(1)
-        right = torch.tensor((result.predictions["label"] == result.predictions["predicted"]).tolist())
-        p, generator = torch.tensor(result.predictions["probability"].tolist()), torch.Generator().manual_seed(0)
+        (p, right), generator = outcomes(result), torch.Generator().manual_seed(0)
         luck = np.mean([calibration_error(p, p.bernoulli(generator=generator)) for _ in range(100)])
         row = {"pack": name, "learned": "in tasks" if seed else "at once", "seed": seed, "accuracy": result.accuracy}
         row |= {"plain softmax": calibration_error(plain, right), "calibrated": result.calibration_error}
@@ -94,9 +94,9 @@ def bans(packs: dict[str, Pack]) -> Records:
     for name, pack in packs.items():
         first = _learned(pack)
         for erase, seed in product((False, True), range(3)):
-            model, random, outcomes = copy.copy(first), np.random.default_rng(seed), list[tuple[bool, bool]]()
+            model, random, effects = copy.copy(first), np.random.default_rng(seed), list[tuple[bool, bool]]()
             result = start = model.evaluate(pack)
-            while len(outcomes) < 20 and (free := [c for c in model.classes if len(model.profile(c).weights) > 1]):
+            while len(effects) < 20 and (free := [c for c in model.classes if len(model.profile(c).weights) > 1]):
                 label, before = random.choice(free), result.by_class["accuracy"]
                 with warnings.catch_warnings(record=True, action="always") as said:
                     try:
@@ -104,8 +104,8 @@ def bans(packs: dict[str, Pack]) -> Records:
                     except LaceError:  # it was the last concept of one look
                         continue
                 result = model.evaluate(pack)
-                outcomes.append(((before - result.by_class["accuracy"]).max() >= 25, bool(said)))
-            harmful, warned = np.array(outcomes).T
+                effects.append(((before - result.by_class["accuracy"]).max() >= 25, bool(said)))
+            harmful, warned = np.array(effects).T
             row = {"pack": name, "erase": erase, "seed": seed, "before": start.accuracy, "after": result.accuracy}
             row |= {"harmful": harmful.sum(), "of those, warned": (harmful & warned).sum()}
             yield row | {"others warned": (~harmful & warned).sum()}

@@ -84,9 +84,9 @@ def learn(args: Namespace) -> None:
         raise LaceError("give one folder, table or pack; or name the class of these photos with --class")
     if args.dry_run:
         source = gather(images, args.label, split="train", labelled=True)
-        spelled = spellings(source.labels or [], options.saved_model(args).classes if holds_model(args.model) else [])
+        spelled = spellings(source.labels, options.saved_model(args).classes if holds_model(args.model) else [])
         print(understood(source) or f"Read {len(source.names)} image(s).")
-        for label, count in sorted(Counter(source.labels or []).items()):
+        for label, count in sorted(Counter(source.labels).items()):
             print(f"{count:7}  {label}" if spelled[label] == label else f"{count:7}  {label}, as {spelled[label]}")
         return print("Nothing was learned.")
 

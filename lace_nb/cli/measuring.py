@@ -198,4 +198,4 @@ def study(args: Namespace) -> None:
         rows = studies[args.name]({data_name(name): load_data(name) for name in args.packs})
     else:
         raise LaceError(f"the studies are {listing([*studies, 'reasons', 'speed'], most=20)}; got {args.name!r}")
-    options.emit(to_csv(pd.DataFrame(rows).round(5)), args.out)
+    options.emit(to_csv(pd.DataFrame(rows), 5), args.out)

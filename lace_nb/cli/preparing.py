@@ -7,10 +7,10 @@ __all__ = ['concepts', 'embed', 'cache']
 
 # %% ../../nbs/5_internals/cli/preparing.ipynb #48868c08
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 
 from ..base.errors import LaceError
-from ..base.settings import DEFAULT_ENCODER
 from . import options
 from .options import argument, command, flag
 
@@ -29,12 +29,12 @@ def concepts(args: Namespace) -> None:
     from lace_nb.inputs.labels import name_key
     from lace_nb.inputs.sources import gather
     from lace_nb.lace import space_of
-    from lace_nb.model.embedding_space import from_vocabulary, look_alikes
+    from lace_nb.model.drafting import from_vocabulary, look_alikes
     from lace_nb.phrases.filters import wording_fault
 
     is_data = len(args.classes) == 1 and Path(args.classes[0]).exists()
     photos = gather(args.classes[0], split="train", labelled=True) if is_data else None
-    classes = list(dict.fromkeys(photos.labels or [] if photos else args.classes))
+    classes = list(dict.fromkeys(photos.labels if photos else args.classes))
     if args.prompt:
         rivals = look_alikes(space_of(options.new_model(args)), classes, photos)
         return options.emit(request(rivals, args.hint) + "\n", args.out)
@@ -68,29 +68,25 @@ def embed(args: Namespace) -> None:
     "Turn photos into a feature pack."
     from lace_nb.bench_data import open_dataset
     from lace_nb.concepts import ConceptList
-    from lace_nb.encoders import load_encoder
-    from lace_nb.encoding.cache import open_cache
-    from lace_nb.encoding.embedding import Embedded, Embedder
     from lace_nb.encoding.sharding import embed_sharded, own_device, process_group
     from lace_nb.inputs.sources import gather
+    from lace_nb.lace import space_of
     from lace_nb.storage.pack_building import build_pack
 
     if args.out.suffix.lower() != ".npz":
         raise LaceError(f"a feature pack's name must end in .npz; got {args.out}")
-    settings, source = options.chosen_settings(args), options.chosen_concepts(args)
-    data = open_dataset(options.chosen_images(args), args.root, args.per_class, settings.seed)
-    test = gather(args.test, labelled=True) if args.test else data.test
-    encoder = load_encoder(options.chosen_encoder(args) or DEFAULT_ENCODER, device=own_device(args.device))
-    embedder = Embedder(encoder, open_cache(not args.no_cache))
+    args.device = own_device(args.device)
+    space, source = space_of(options.new_model(args)), options.chosen_concepts(args)
+    data = open_dataset(options.chosen_images(args), args.root, args.per_class, space.model.settings.seed)
+    data = replace(data, test=gather(args.test, labelled=True)) if args.test else data
     source = source or (ConceptList(data.concepts) if data.concepts else None)
     with process_group() as rank:
         phrases = source.propose(data.classes) if source and not rank else None
-        parts = [embed_sharded(embedder, part.images, strict=args.strict) for part in (data.train, test) if part.images]
+        splits = [part.images for part in (data.train, data.test) if part.images]
+        parts = [embed_sharded(space.embedder, images, strict=args.strict) for images in splits]
     if not rank:
-        done = iter(part for part in parts if isinstance(part, Embedded))
-        pack = build_pack(
-            data.train, test, phrases, embedder, settings, classes=data.classes, encode=lambda _: next(done)
-        )
+        done = filter(None, parts)
+        pack = build_pack(space, data, phrases, lambda _: next(done))
         pack.save(args.out)
         print(pack)
 

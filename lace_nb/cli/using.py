@@ -49,7 +49,7 @@ def _exported(file: Path, images: list[str]) -> "Exported":
 def predict(args: Namespace) -> None:
     "Label images, as CSV: path,label,probability."
     from lace_nb.exported import prediction_columns
-    from lace_nb.inputs.csv_tables import columns_to_csv
+    from lace_nb.inputs.csv_tables import to_csv
     from lace_nb.views.filing import file_photos
 
     images, asked = options.chosen_images(args), {"strict": args.strict, "reject": args.reject, "top": args.top}
@@ -62,7 +62,7 @@ def predict(args: Namespace) -> None:
     else:
         table = options.saved_model(args).predict_frame(images, **asked)
         columns = table.astype(object).where(table.notna(), None).to_dict("list")
-    options.emit(columns_to_csv(columns), args.out)
+    options.emit(to_csv(columns), args.out)
     if args.into:
         rows = zip(columns["path"], columns["label"], columns.get("best", columns["label"]))
         filed = file_photos({Path(path): label for path, label, best in rows if best}, args.into, link=args.link)
@@ -119,7 +119,7 @@ def explain(args: Namespace) -> None:
 def _evaluate_exported(args: Namespace) -> None:
     "An exported file has no audit figures, and no record of its training photos."
     from lace_nb.exported import Exported
-    from lace_nb.inputs.csv_tables import columns_to_csv
+    from lace_nb.inputs.csv_tables import to_csv
     from lace_nb.inputs.folders import find_layout, labelled_folder
     from lace_nb.inputs.labels import match_names
     from lace_nb.inputs.manifests import read_manifest
@@ -139,7 +139,7 @@ def _evaluate_exported(args: Namespace) -> None:
     wrong = Counter((label, guess) for _, label, guess in rows if label != guess)
     accuracy = 100 - 100 * wrong.total() / len(rows)
     if args.out:
-        options.emit(columns_to_csv(dict(zip(["path", "label", "predicted"], zip(*rows)))), args.out)
+        options.emit(to_csv(dict(zip(["path", "label", "predicted"], zip(*rows)))), args.out)
     lines = [f"{len(rows) - wrong.total()} of {len(rows)} images right ({accuracy:.1f}%)"]
     lines += [f"  {count} × {label} taken for {guess}" for (label, guess), count in wrong.most_common(5)]
     print(json.dumps({"images": len(rows), "accuracy": accuracy}) if args.json else "\n".join(lines))
@@ -162,18 +162,15 @@ def evaluate(args: Namespace) -> None:
         return _evaluate_exported(args)
     result = options.saved_model(args).evaluate(options.chosen_images(args), strict=args.strict, truth=args.truth)
     if args.out:
-        options.emit(to_csv(result.predictions.astype({"probability": float}).round(4)), args.out)
+        options.emit(to_csv(result.predictions), args.out)
     figures = {"images": len(result.predictions)} | result.audit.figures() | result.reasons.figures()
     figures["calibration_error"] = result.calibration_error
     if args.json and result.read:
         print(result.read, file=sys.stderr)
-    print(
-        json.dumps(figures | result.reasons.curves(), indent=1)
-        if args.json
-        else result.details()
-        if args.details
-        else result
-    )
+    if args.json:
+        print(json.dumps(figures | result.reasons.curves(), indent=1))
+    else:
+        print(result.details() if args.details else result)
 
 
 @model_command(
@@ -197,7 +194,7 @@ def review(args: Namespace) -> None:
         classes = options.path(classes[0])
     result = model.review(options.one_or_many(args.images), classes, answers=args.answers)
     if args.out.suffix.lower() == ".csv":
-        options.emit(to_csv(result.table.round(4)), args.out)
+        options.emit(to_csv(result.table), args.out)
     else:
         result.write(args.out)
     print(f"{result}\nWrote {args.out}")

@@ -51,8 +51,8 @@ def _quiet() -> Iterator[None]:
 def to_onnx(module: nn.Module, example: Tensor, names: Sequence[str], *, int8: bool = False) -> Any:
     "The graph of `module` for batches of any size. `names` are its input's and then its outputs'."
     module = copy.deepcopy(module).cpu().eval()
-    for name, part in list(module.named_modules()) if int8 else []:
-        if type(part) is nn.Linear:
+    for name, part in list(module.named_modules()):
+        if int8 and type(part) is nn.Linear:
             module.set_submodule(name, _PerToken(part))
     options: dict[str, Any] = {
         "input_names": names[:1],

@@ -19,7 +19,8 @@ import torch.distributed as dist
 from torch.distributed.rendezvous import rendezvous
 
 from ..base.errors import LaceError
-from .embedding import Embedded, Embedder
+from .embedding import Embedder
+from .photos import Photos
 from ..inputs.images import ImageLike, report_problems
 
 # %% ../../nbs/5_internals/encoding/sharding.ipynb #447416f0
@@ -60,16 +61,16 @@ def own_device(device: str) -> str:
     return device
 
 # %% ../../nbs/5_internals/encoding/sharding.ipynb #2fccfed1
-def _interleaved(shares: Sequence[Embedded]) -> Embedded:
+def _interleaved(shares: Sequence[Photos]) -> Photos:
     "One result from each rank's, in the order of the input."
     size = len(shares)
     rows = torch.tensor([rank + size * row for rank, share in enumerate(shares) for row in share.rows]).long()
     problems = {rank + size * row: why for rank, share in enumerate(shares) for row, why in share.problems.items()}
     x = torch.cat([share.x for share in shares if share.rows] or [shares[0].x])
-    return Embedded(x[rows.argsort()], sorted(rows.tolist()), dict(sorted(problems.items())))
+    return Photos(x[rows.argsort()], sorted(rows.tolist()), dict(sorted(problems.items())))
 
 # %% ../../nbs/5_internals/encoding/sharding.ipynb #daddb4ff
-def embed_sharded(embedder: Embedder, images: Sequence[ImageLike], *, strict: bool = False) -> Embedded | None:
+def embed_sharded(embedder: Embedder, images: Sequence[ImageLike], *, strict: bool = False) -> Photos | None:
     "`embedder.images(images)` on rank 0, and None on the others."
     if not (dist.is_available() and dist.is_initialized()):
         return embedder.images(images, strict=strict)

@@ -11,7 +11,6 @@ import io
 import os
 from contextlib import suppress
 from functools import lru_cache
-from itertools import islice
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -19,7 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageCms, ImageSequence, UnidentifiedImageError
 
-from ..base.errors import LaceError, from_extra, warn
+from ..base.errors import LaceError, first_few, from_extra, warn
 from ..base.files import PathLike
 
 # %% ../../nbs/5_internals/inputs/images.ipynb #3eef1b68
@@ -151,8 +150,7 @@ def random_view(image: Image.Image, random: np.random.Generator) -> Image.Image:
 
 
 def report_problems(problems: dict[int, str], total: int) -> None:
-    lines = "".join(f"\n  {problem}" for problem in islice(problems.values(), 20))
-    lines += f"\n  and {len(problems) - 20} more" if len(problems) > 20 else ""
+    lines = first_few((f"\n  {problem}" for problem in problems.values()), 20, "")
     if len(problems) == total:
         raise LaceError(f"no image could be read:{lines}" if total else "no images were given")
     if problems:

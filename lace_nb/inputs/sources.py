@@ -36,13 +36,14 @@ class Source:
     "Images in one of two states: still to be encoded, or already embeddings."
 
     names: Sequence[str | int]  # a path or a row number for each
-    images: Sequence[ImageLike] | None = None
+    images: Sequence[ImageLike] = ()
     x: Tensor | Stream | None = None  # (n, d), unit rows
-    labels: list[str] | None = None
+    labels: list[str] = field(default_factory=list)  # one for each, or none
     pack: Pack | None = None  # where `x` came from, if it was a pack
     layout: str = ""  # how a file or folder was understood
     left_out: str = ""  # the folder's other photos, in words
     denied: dict[str, list[Path]] = field(default_factory=dict)  # the photos that a table says each phrase is false of
+    pictures: Sequence[ImageLike] = ()  # what to show in place of the images
 
 # %% ../../nbs/5_internals/inputs/sources.ipynb #deb71e1b
 def as_embeddings(values: Any) -> Tensor:
@@ -126,7 +127,7 @@ def _from_path(given: PathLike, split: str, labelled: bool) -> Source:
     else:
         paths = [path]
     left_out = account(root, paths) if root.is_dir() and labelled else ""
-    return Source([*map(_name, paths)], list(paths), labels=labels, layout=layout, left_out=left_out)
+    return Source([*map(_name, paths)], list(paths), labels=labels or [], layout=layout, left_out=left_out)
 
 # %% ../../nbs/5_internals/inputs/sources.ipynb #f0393ae2
 def _from_items(items: list[Any]) -> Source:
@@ -145,7 +146,7 @@ def _from_dataset(data: Any, split: str, labelled: bool) -> Source:
     if not count:
         raise LaceError("no images were given")
     images, names = LazyImages(lambda row: as_image(fetch(row)), range(count)), [f"image {i}" for i in range(count)]
-    return Source(names, images, labels=labels and as_labels(labels, count))
+    return Source(names, images, labels=as_labels(labels, count) if labels else [])
 
 # %% ../../nbs/5_internals/inputs/sources.ipynb #b598b2b9
 def gather(
@@ -154,6 +155,7 @@ def gather(
     *,
     split: str = "test",  # which part of a dataset that has two
     labelled: bool = False,  # must every image have a label?
+    pictures: Sequence[ImageLike] | None = None,  # what to show, if `images` are embeddings
 ) -> Source:
     "Make sense of `images`, without encoding or decoding any."
     if isinstance(images, Pack):
@@ -171,14 +173,18 @@ def gather(
     if labels is not None:
         count = len(source.names)
         source = replace(source, labels=as_labels([labels] * count if isinstance(labels, str) else labels, count))
-    if labelled and source.labels is None:
+    if pictures is not None:
+        if len(pictures) != len(source.names):
+            raise LaceError(f"got {len(pictures)} pictures for {len(source.names)} images")
+        source = replace(source, pictures=list(pictures) if isinstance(pictures, np.ndarray) else pictures)
+    if labelled and len(source.labels) < len(source.names):
         raise LaceError("these images have no labels; give a folder with a sub-folder per class, or pass labels=")
     return source
 
 # %% ../../nbs/5_internals/inputs/sources.ipynb #2dcec37e
 def understood(source: Source) -> str:
     "How labelled images were read, in one line, or nothing if there was no choice."
-    counts = f"{len(set(map(class_key, set(source.labels or []))))} class(es), {len(source.names)} image(s)"
+    counts = f"{len(set(map(class_key, set(source.labels))))} class(es), {len(source.names)} image(s)"
     return f"Read {source.layout}: {'; '.join(filter(None, [counts, source.left_out]))}." if source.layout else ""
 
 
@@ -193,7 +199,7 @@ def has_test_split(path: PathLike) -> bool:
 # %% ../../nbs/5_internals/inputs/sources.ipynb #a4b33596
 @dataclass(frozen=True)
 class Splits:
-    "A dataset's classes, in order, and its labelled images."
+    "A dataset's classes, in the order that a seed permutes, and its labelled images."
 
     classes: list[str]
     train: Source
@@ -220,14 +226,14 @@ class LazyImages(Sequence[ImageLike]):
 # %% ../../nbs/5_internals/inputs/sources.ipynb #1ca8afd0
 def take(source: Source, rows: Sequence[int]) -> Source:
     "Some rows of labelled images, without decoding any."
-    images, labels = source.images or [], source.labels or []
+    images, labels = source.images, source.labels
     chosen = [images[row] for row in rows] if isinstance(images, list) else LazyImages(images.__getitem__, rows)
     return Source([source.names[row] for row in rows], chosen, labels=[labels[row] for row in rows])
 
 # %% ../../nbs/5_internals/inputs/sources.ipynb #4361fb08
 def shuffled_classes(source: Source, seed: int) -> list[list[int]]:
     "The rows of each class, in a seeded order."
-    classes = rows_by_class(source.labels or []).values()
+    classes = rows_by_class(source.labels).values()
     return [sorted(rows, key=lambda row: cache_key(str(seed), str(source.names[row]))) for rows in classes]
 
 # %% ../../nbs/5_internals/inputs/sources.ipynb #ded4c7de

@@ -82,6 +82,12 @@ class Classifier:
         "The classes' logits, (n, C), for the looks'."
         return pooled(look_logits + self.shares.log(), self.owners, len(self.classes))
 
+    def averaged(self, by_look: Tensor) -> Tensor:
+        "Each class's mean of its looks' values, from (..., L) to (..., C)."
+        return by_look.new_zeros(*by_look.shape[:-1], len(self.classes)).index_add(
+            -1, self.owners, by_look * self.shares
+        )
+
     def logits(self, x: Tensor) -> Tensor:
         "The classes' logits, (n, C), for embeddings."
         return self.pool(self.look_logits(x))
@@ -138,11 +144,9 @@ class Classifier:
     @cached_property
     def by_class(self) -> Bottleneck:
         "The bottleneck with a column for each class, which is the average of its looks'."
-        looks, count = self.bottleneck, len(self.classes)
-        weight = looks.weight.new_zeros(len(looks.weight), count).index_add(1, self.owners, looks.weight * self.shares)
-        bias = looks.bias.new_zeros(count).index_add(0, self.owners, looks.bias * self.shares)
-        averaged = replace(looks, weight=weight, bias=bias)
-        if count == len(self.owners):
+        looks = self.bottleneck
+        averaged = replace(looks, weight=self.averaged(looks.weight), bias=self.averaged(looks.bias))
+        if len(self.classes) == len(self.owners):
             return averaged
         look_bias = looks.bias + self.shares.log()
         return Mixture(**vars(averaged), look_weight=looks.weight, look_bias=look_bias, look_class=self.owners)

@@ -16,40 +16,42 @@ from .loocv import Estimate
 from .softmax_regression import Regression
 
 # %% ../../nbs/2_beyond/02_loocv_at_scale.ipynb #a99a4413
-def _give(x: Tensor, w: Tensor, l2: float) -> Tensor:
+def _sensitivity(x: Tensor, w: Tensor, l2: float) -> Tensor:
     "κ, (n,), for one class with row weights `w`."
     block = (x.T * w) @ x
     block.diagonal().add_(l2)
-    reach = torch.linalg.solve_triangular(torch.linalg.cholesky(block), x.T, upper=False).square().sum(0)
-    return reach / (1 - w * reach).clamp(min=1e-12)
+    quadratic = torch.linalg.solve_triangular(torch.linalg.cholesky(block), x.T, upper=False).square().sum(0)
+    leverage = w * quadratic
+    return quadratic / (1 - leverage).clamp(min=1e-12)
 
 # %% ../../nbs/2_beyond/02_loocv_at_scale.ipynb #bad7a11a
-def _give_of_few(gram: Tensor, w: Tensor) -> Tensor:
+def _sensitivity_of_few(gram: Tensor, w: Tensor) -> Tensor:
     "κ, (C, a), for a rows a class, from their weights and their (C, a, a) Gram matrices under the background."
     scaled = w.sqrt()[:, :, None] * gram
     inner = scaled * w.sqrt()[:, None, :]
     inner.diagonal(dim1=1, dim2=2).add_(1)
     explained = torch.linalg.solve_triangular(torch.linalg.cholesky(inner), scaled, upper=False).square().sum(1)
-    reach = gram.diagonal(dim1=1, dim2=2) - explained
-    return reach / (1 - w * reach).clamp(min=1e-12)
+    quadratic = gram.diagonal(dim1=1, dim2=2) - explained
+    leverage = w * quadratic
+    return quadratic / (1 - leverage).clamp(min=1e-12)
 
 # %% ../../nbs/2_beyond/02_loocv_at_scale.ipynb #255975c2
-def _gives(problem: Regression, w: Tensor, errors: Tensor, rows: int | None) -> Callable[[Tensor], Tensor]:
+def _sensitivities(problem: Regression, w: Tensor, errors: Tensor, rows: int | None) -> Callable[[Tensor], Tensor]:
     "A function from weights near `w` to κ, (n, C), exact in each class's `rows` largest errors, or in all."
     x = problem.x
     if rows is None:
-        return lambda w: torch.stack([_give(x, column, problem.l2) for column in w.T], dim=1)
+        return lambda w: torch.stack([_sensitivity(x, column, problem.l2) for column in w.T], dim=1)
     exact, squares = errors.abs().topk(min(rows, len(x)), dim=0).indices, x.square()
     background = w.scatter(0, exact, 0.0).T @ squares + problem.l2
     few = (x[chosen] * scale for chosen, scale in zip(exact.T, background.rsqrt()))
     grams = [part @ part.T for part in few]  # kept apart, since one class's fits the processor's cache
     others = squares @ (background + (w - w.scatter(0, exact, 0.0)).T @ squares).reciprocal().T
 
-    def gives(w: Tensor) -> Tensor:
-        own = [_give_of_few(gram[None], weights[None]) for gram, weights in zip(grams, w.gather(0, exact).T)]
+    def sensitivities(w: Tensor) -> Tensor:
+        own = [_sensitivity_of_few(gram[None], weights[None]) for gram, weights in zip(grams, w.gather(0, exact).T)]
         return others.scatter(0, exact, torch.cat(own).T)
 
-    return gives
+    return sensitivities
 
 # %% ../../nbs/2_beyond/02_loocv_at_scale.ipynb #230fbbb9
 # All tuned for speed and memory, with the estimate kept near the block one. The work is n·k²·C.
@@ -77,10 +79,11 @@ def by_diagonal(
     rows = rows or _exact_rows(len(p), problem.x.shape[1], problem.classes)
     p = p.clamp(min=1e-30)
     confusion = (p.T @ p).fill_diagonal_(0)
-    mirror = (confusion / confusion.sum(1, keepdim=True).clamp(min=1e-200)).square().sum(1)  # f
-    w = (1 + mirror) * p * (1 - p)
-    gives = _gives(problem, w, errors, rows)
-    yielding = p / (1 + gives(w).clamp(min=0) * (1 - mirror) / (1 + mirror) * p)
-    rivals = (yielding.sum(1, keepdim=True) - yielding).clamp(min=0)
-    give = gives((1 + mirror) * p * rivals / (p + rivals))
-    return Estimate(cross_entropy(logits + give * errors, problem.y, reduction="none"))
+    f = (confusion / confusion.sum(1, keepdim=True).clamp(min=1e-200)).square().sum(1)  # 1 for a lone rival
+    w = (1 + f) * p * (1 - p)
+    sensitivities = _sensitivities(problem, w, errors, rows)
+    rival_sensitivity = sensitivities(w).clamp(min=0) * (1 - f) / (1 + f)
+    a = p / (1 + rival_sensitivity * p)  # what each class counts for as a rival
+    rivals = (a.sum(1, keepdim=True) - a).clamp(min=0)
+    sensitivity = sensitivities((1 + f) * p * rivals / (p + rivals))
+    return Estimate(cross_entropy(logits + sensitivity * errors, problem.y, reduction="none"))

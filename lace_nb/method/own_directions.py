@@ -19,14 +19,14 @@ from ..base.tensors import eigh, unit
 from .lda import Statistics
 
 # %% ../../nbs/2_beyond/10_own_directions.ipynb #3957e6bd
-_AXES, _ROUNDS = 100, 1  # tuned for speed: the most spare axes that are searched, and the rounds that turn them
+_AXES = 100  # tuned for speed: the most spare axes that are searched
 
 
 def leading(rows: Tensor, signs: Tensor, count: int) -> Tensor:
     "`count` rows D, the longest first, for which DᵀD is nearest to Σ sign · row rowᵀ."
     columns = rows.T.cpu()
     basis = columns[:, :: math.ceil(len(rows) / (_AXES + count))]
-    for _ in range(_ROUNDS if basis.shape != columns.shape else 0):
+    if basis.shape != columns.shape:  # one round of subspace iteration
         basis = columns @ (columns.T @ basis)
     basis = torch.linalg.qr(basis).Q  # few axes, so the next step is cheap
     coordinates = basis.T @ columns

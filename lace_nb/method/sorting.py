@@ -82,7 +82,9 @@ def discriminant_logits(z: Tensor, weights: Tensor) -> Tensor:
 def _spread(pile: Pile, rows: Tensor, answers: Tensor, columns: int) -> Tensor:
     "The logits, (n, columns), that the `answers` for `rows` give to the photos around them."
     found = pile.z.new_zeros(len(pile.z), columns)
-    for _ in range(8 if len(rows) else 0):
+    if not len(rows):
+        return found
+    for _ in range(8):
         found = 0.97 * pile.around(found)
         found[rows] = one_hot(answers, columns).float()
     return (12 * found).log1p()
@@ -201,8 +203,9 @@ def branches(x: Tensor, depth: int) -> Tensor:
         return torch.zeros(len(x), dtype=torch.long)
     centred = x - x.mean(0)
     side = centred @ torch.linalg.svd(centred[:: math.ceil(len(x) / 300)], full_matrices=False).Vh[0] > 0
-    for _ in range(5 if side.any() and not side.all() else 0):
-        side = (x - x[side].mean(0)).norm(dim=1) < (x - x[~side].mean(0)).norm(dim=1)
+    if side.any() and not side.all():
+        for _ in range(5):
+            side = (x - x[side].mean(0)).norm(dim=1) < (x - x[~side].mean(0)).norm(dim=1)
     found = side.long() << (depth - 1)
     for half in (side, ~side):
         found[half] += branches(x[half], depth - 1)

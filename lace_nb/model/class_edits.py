@@ -12,13 +12,12 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from ..base.errors import LaceError, listing, warn
+from ..encoding.photos import Photos
 from ..inputs.labels import as_labels, class_key, find_name
 from .edits import revised
 from .history import TaskReport
-from .ledger import Digests
 from .state import Edit, Model, holders
 
 # %% ../../nbs/5_internals/model/class_edits.ipynb #b61a4927
@@ -31,7 +30,7 @@ def remove_class(model: Model, label: str) -> Model:
     stay = [i for i, look in enumerate(model.looks) if look.owner != gone]
     lessons = [lesson for lesson in lessons if lesson.classes or lesson.counts]
     new = replace(model, names=_without(model.names, gone), looks=[model.looks[i] for i in stay], lessons=lessons)
-    return revised(model, new, Edit("remove", None, model.names[gone], len(model.history)), stay=stay)
+    return revised(model, new, Edit("remove", len(model.history), label=model.names[gone]), stay=stay)
 
 
 def _without(by_identity: dict[int, Any], gone: int) -> dict[int, Any]:
@@ -69,7 +68,7 @@ def rename_class(model: Model, label: str, name: str) -> Model:
         if taken == name or (other != identity and class_key(taken) == class_key(name)):
             raise LaceError(f"there is already a class {taken!r}; merge the two if they are the same")
     old, names = model.names[identity], model.names | {identity: name}
-    edit = Edit("rename", None, name, len(model.history), detail=old)
+    edit = Edit("rename", len(model.history), label=name, detail=old)
     model = _relabelled(model, {old: name})
     fitted = replace(model.classifier, classes=list(names.values()))
     return replace(model, names=names, fitted=fitted, edits=[*model.edits, edit])
@@ -89,7 +88,7 @@ def merge_classes(model: Model, label: str, into: str) -> Model:
     looks = [replace(one, owner=owner, bans=bans | one.bans) if one.owner == gone else one for one in model.looks]
     lessons = [replace(lesson, classes=moved(lesson.classes)) for lesson in model.lessons]
     new = replace(_relabelled(model, {old: into}), names=_without(model.names, gone), looks=looks, lessons=lessons)
-    return revised(model, new, Edit("merge", None, into, len(model.history), detail=old))
+    return revised(model, new, Edit("merge", len(model.history), label=into, detail=old))
 
 
 REMOVED = "(a removed class)"
@@ -104,31 +103,33 @@ def without_removed_names(model: Model) -> Model:
     return replace(model, edits=edits, history=history)
 
 # %% ../../nbs/5_internals/model/class_edits.ipynb #5a1102a1
-def _looks_of(model: Model, x: Tensor, labels: Sequence[str] | None, digests: Digests) -> tuple[list[int], list[int]]:
+def _looks_of(model: Model, photos: Photos) -> tuple[list[int], list[int]]:
     "Each photo's look, or −1 if it was not learned, and the rows that the ledger vouches for."
-    owners, held = np.array(model.owners), np.zeros((len(x), len(model.looks)), bool)
-    index = {label: find_name(label, model.classes) for label in set(labels or [])}
-    for row, looks in enumerate(holders(model, digests, x, labels and [model.classes[index[c]] for c in labels])):
+    owners, held = np.array(model.owners), np.zeros((len(photos.rows), len(model.looks)), bool)
+    index = {label: find_name(label, model.classes) for label in set(photos.labels)}
+    classes = [index[label] for label in photos.labels]
+    for row, looks in enumerate(holders(model, replace(photos, labels=[model.classes[c] for c in classes]))):
         held[row, looks] = True
     possible = held.copy()
-    if labels is not None:
-        own = np.array([index[label] for label in labels])[:, None] == owners
+    if classes:
+        own = np.array(classes)[:, None] == owners
         unknown, held = ~held.any(1, keepdims=True), held & own
         possible = np.where(unknown, own & [not look.traced for look in model.looks], held)
-    if both := next((classes for row in possible if len(classes := set(owners[row])) > 1), None):
+    if both := next((some for row in possible if len(some := set(owners[row])) > 1), None):
         raise LaceError(f"a photo was learned as each of {listing(model.classes[c] for c in both)}; name its class")
-    nearest = np.where(possible, model.classifier.distances(x).cpu().numpy(), np.inf).argmin(1)
+    nearest = np.where(possible, model.classifier.distances(photos.x).cpu().numpy(), np.inf).argmin(1)
     return np.where(possible.any(1), nearest, -1).tolist(), np.flatnonzero(held.any(1)).tolist()
 
 
-def unlearn(model: Model, x: Tensor, labels: Sequence[str] | None, names: Sequence[object], digests: Digests) -> Model:
+def unlearn(model: Model, photos: Photos) -> Model:
     "`model` without these photos in its sums. The concepts and the calibration that they helped to choose stay."
-    looks, vouched = _looks_of(model, x, labels, digests)
+    looks, vouched = _looks_of(model, photos)
+    x, digests = photos.x, photos.digests
     rows = list({(digests[row].tobytes(), look): row for row, look in enumerate(looks) if look >= 0}.values())
     y = torch.tensor([looks[row] for row in rows], dtype=torch.long, device=x.device)
     state = model.learned.forget(x[rows], y)
-    if strangers := [name for name, look in zip(names, looks) if look < 0]:
-        untraced = labels is None and not all(look.traced for look in model.looks)
+    if strangers := [name for name, look in zip(photos.names, looks) if look < 0]:
+        untraced = not photos.labels and not all(look.traced for look in model.looks)
         message = (
             f"{len(strangers)} image(s) were not learned, or only as copies of others: {listing(strangers, most=3)}"
         )
@@ -149,6 +150,6 @@ def unlearn(model: Model, x: Tensor, labels: Sequence[str] | None, names: Sequen
         raise LaceError(f"that would leave {listing(sorted(emptied))} with no photo; remove the class instead")
     if min(counts) < 0:
         raise LaceError("that is more photos than were learned")
-    edit = Edit("unlearn", None, None, len(model.history), detail=f"{len(rows)} image(s)")
+    edit = Edit("unlearn", len(model.history), detail=f"{len(rows)} image(s)")
     touched = [place for place, i in enumerate(stay) if i in set(looks)]
     return revised(model, replace(new, looks=[model.looks[i] for i in stay]), edit, stay=stay, touched=touched)

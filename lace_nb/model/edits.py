@@ -14,7 +14,7 @@ from typing import TypeAlias
 import torch
 from torch import Tensor
 
-from ..base.errors import LaceError, listing, suggestion, warn
+from ..base.errors import LaceError, first_few, listing, suggestion, warn
 from ..concepts import Phrases
 from ..inputs.labels import tidy
 from ..method.tasks import Revision
@@ -98,7 +98,7 @@ def edit_concept(
 
     looks = [edited(look) if owner in (None, look.owner) else look for look in model.looks]
     bans = model.bans | {concept: erase} if action == "ban" and owner is None else model.bans
-    edit = Edit(action, concept, label, len(model.history), erase)
+    edit = Edit(action, len(model.history), concept, label, erase)
     return revised(model, replace(model, concepts=concepts, looks=looks, bans=bans), edit, text)
 
 # %% ../../nbs/5_internals/model/edits.ipynb #500f7e18
@@ -129,7 +129,7 @@ def offer_phrases(model: Model, phrases: Phrases, looks: Sequence[int], embed: E
         return model
     added = [t for t in dict.fromkeys(t for _, t in taken) if t not in model.concepts]
     detail = f"{len({t for _, t in taken})} phrase(s) to {len(dict(taken))} class(es)"
-    edit = Edit("add", None, None, len(model.history), detail=detail)
+    edit = Edit("add", len(model.history), detail=detail)
     changed = replace(model, concepts=model.concepts + added, looks=new)
     return revised(model, changed, edit, text[[texts.index(t) for t in added]])
 
@@ -155,18 +155,14 @@ def look_accuracies(model: Model) -> Tensor:
 
 def effects(old: Model, new: Model, stay: list[int]) -> dict[str, float]:
     "The change in each class's accuracy, in points, the worst first. `stay` are the looks of `old` that `new` has."
-    change, looks = look_accuracies(new) - look_accuracies(old)[stay], new.classifier
-    points = 100 * change.new_zeros(len(new.classes)).index_add(0, looks.owners, change * looks.shares)
+    points = 100 * new.classifier.averaged(look_accuracies(new) - look_accuracies(old)[stay])
     return {label: round(v, 1) for v, label in sorted(zip(points.tolist(), new.classes)) if abs(v) >= NOTED}
 
 # %% ../../nbs/5_internals/model/edits.ipynb #0e72f28b
 def in_words(found: dict[str, float], most: int = 10) -> str:
     "The largest effects."
-    largest = sorted(found, key=lambda label: -abs(found[label]))[:most]
-    listed = ", ".join(f"{label!r} {points:+.0f}" for label, points in found.items() if label in largest)
-    if len(found) > most:
-        return f"{listed} and {len(found) - most} more"
-    return listed or "under a point for every class"
+    largest = sorted(found, key=lambda label: -abs(found[label]))
+    return first_few((f"{label!r} {found[label]:+.0f}" for label in largest), most) or "under a point for every class"
 
 
 def warn_of_harm(edit: Edit) -> None:

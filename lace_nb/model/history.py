@@ -14,7 +14,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from ..base.errors import listing
+from ..base.errors import first_few, listing
 from ..cv import Curve
 from ..method.tasks import Outcome
 from ..phrases.filters import Candidates
@@ -119,17 +119,11 @@ REDESIGNED = (
 def describe(report: TaskReport, most: int | None = None) -> str:
     "What a task did, naming at most `most` doubtful images."
 
-    def some(items: list[str], most: int | None, between: str = ", ") -> str:
-        shown = items[:most]
-        if len(shown) < len(items):
-            shown.append(f"and {len(items) - len(shown)} more")
-        return between.join(shown)
-
     r, notes = report, []
     if r.respelled:
-        notes.append(f"Read {some([f'{old!r} as {new!r}' for old, new in r.respelled.items()], 5)}.")
+        notes.append(f"Read {first_few(f'{old!r} as {new!r}' for old, new in r.respelled.items())}.")
     if r.moved:
-        sources = some([f"{count} from {label!r}" for label, count in r.moved.items()], 5)
+        sources = first_few(f"{count} from {label!r}" for label, count in r.moved.items())
         notes.append(f"Moved {sum(r.moved.values())} image(s) that were learned under another class: {sources}.")
     if r.redesigned:
         notes.append(REDESIGNED)
@@ -161,15 +155,15 @@ def describe(report: TaskReport, most: int | None = None) -> str:
         )
     lines += notes
     if r.looks:
-        lines.append(f"Classes with several looks: {some([f'{c!r} ({n})' for c, n in r.looks.items()], 5)}.")
+        lines.append(f"Classes with several looks: {first_few(f'{c!r} ({n})' for c, n in r.looks.items())}.")
     if r.alike:
-        pairs = some([f"{new!r} from {other!r}" for new, other in r.alike.items()], 5)
+        pairs = first_few(f"{new!r} from {other!r}" for new, other in r.alike.items())
         lines.append(f"Hard to tell apart: {pairs}. If two are the same thing, merge them.")
     if r.doubtful:
         rows = [f"{name}: labelled {label!r}, looks like {other!r}" for name, (label, other) in r.doubtful.items()]
         lines += [
             f"{len(rows)} image(s) may be mislabelled; unlearn any that are, or learn them again as the right class:",
-            "  " + some(rows, most, "\n  "),
+            "  " + first_few(rows, most, "\n  "),
         ]
     return "\n".join(lines)
 

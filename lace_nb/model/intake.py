@@ -14,21 +14,17 @@ from typing import Any
 
 from ..base.errors import LaceError, listing, warn
 from ..base.settings import UNFAMILIAR
-from ..base.streams import Rows
 from ..concepts import ConceptList, ConceptSource, Phrases
-from ..encoding.embedding import Embedded
-from ..inputs.copies import originals
-from ..inputs.images import ImageLike
+from ..encoding.photos import Photos
 from ..inputs.labels import class_key, rows_by_class, spellings
-from ..inputs.sources import LazyImages, Source, understood
+from ..inputs.sources import Source, understood
 from ..method.looks import LEAST_PHOTOS
-from .choosing import Photos
+from .choosing import patch_sample
 from .class_edits import unlearn
 from .edits import offer_phrases
 from .embedding_space import EmbeddingSpace
 from .history import TaskReport
 from .learning import MAX_CLASSES, learn_task
-from .ledger import digests_of
 from .redesign import redesigned
 from .state import Model, copied, holders
 from .teaching import deny
@@ -82,24 +78,27 @@ def _sorted(model: Model, photos: Photos, held: list[set[str]]) -> Sorted:
     if torn:
         first = f"{photos.names[min(torn[0].values())]!r} is {listing(torn[0])}"
         cause = f"{len(torn)} image(s) are given under more than one class"
-        if len(torn) == len(given) or set(photos.labels) - {*model.classes} - {
-            c for rows in given.values() if len(rows) == 1 for c in rows
-        }:
+        undisputed = {label for rows in given.values() if len(rows) == 1 for label in rows}
+        if not undisputed or set(photos.labels) - {*model.classes} - undisputed:
             raise LaceError(f"{cause}, which leaves a class with none; {first}")
         warn(f"{cause}, and are left out; {first}")
     once = sorted(row for rows in given.values() if len(rows) == 1 for row in rows.values())
     new = {row for row in once if photos.labels[row] not in held[row]}
     moving = {row: min(held[row]) for row in sorted(new) if held[row]}
     repeats = sorted(set(range(len(held))) - new - {row for rows in torn for row in rows.values()})
-    if photos.traces is None:
-        return Sorted(sorted(new), moving, repeats, 0)
-
-    fresh, known = set[int](), copied(model, photos.traces, photos.labels)
-    for some in rows_by_class([photos.labels[row] for row in once]).values():
-        if not new.isdisjoint(rows := [once[i] for i in some]):
-            stands_for = [rows[i] for i in originals(photos.x[rows], photos.traces[rows])]
-            fresh |= set(stands_for) - {one for row, one in zip(rows, stands_for) if known[row] or row not in new}
-    return Sorted(sorted(fresh), moving, repeats, len(new - fresh))
+    if moving and not model.learned.forgets:
+        new -= moving.keys()
+        earlier = listing(sorted(set(moving.values())))
+        cause = f"{len(moving)} image(s) were learned as {earlier}, and this recipe cannot move them"
+        if bare := {photos.labels[row] for row in moving} - {photos.labels[row] for row in new}:
+            raise LaceError(f"{cause}, which leaves {listing(sorted(bare))} with none")
+        warn(f"{cause}; left out {listing((photos.names[row] for row in moving), most=3)}")
+        moving = {}
+    settled = set(once) - new | copied(model, photos)
+    classes = ([once[i] for i in some] for some in rows_by_class([photos.labels[row] for row in once]).values())
+    stand_ins = photos.stand_ins(classes, settled)
+    fresh = sorted(row for row in new - settled if stand_ins[row] == row)
+    return Sorted(fresh, moving, repeats, len(new) - len(fresh))
 
 
 def _last_out(model: Model, photos: Photos, found: Sorted) -> list[int]:
@@ -108,8 +107,6 @@ def _last_out(model: Model, photos: Photos, found: Sorted) -> list[int]:
     for label, count in zip(model.labels, model.learned.statistics.counts.tolist()):
         had[label] += round(count)
     lost, last = Counter(found.moving.values()), {label: row for row, label in found.moving.items()}
-    if not model.learned.forgets:
-        raise LaceError(f"some of these photos were learned as {listing(lost)}, and this recipe cannot move them")
     emptied = [label for label in lost if lost[label] >= had[label]]
     for label in sorted(set(emptied) - gaining):
         other = photos.labels[last[label]]
@@ -122,19 +119,18 @@ def _last_out(model: Model, photos: Photos, found: Sorted) -> list[int]:
 
 def _moved_out(model: Model, photos: Photos, moving: dict[int, str]) -> Model:
     "`model` without the rows `moving` in the classes that had them."
-    rows = list(moving)
-    return unlearn(model, photos.x[rows], [*moving.values()], rows, photos.digests[rows]) if rows else model
+    return unlearn(model, replace(photos.only([*moving]), labels=[*moving.values()])) if moving else model
 
 
 _ENOUGH = 16  # tuned for speed: the photos of a known class that are compared with it
 
 
-def _check_additions(model: Model, x: Rows, labels: Sequence[str]) -> None:
+def _check_additions(model: Model, photos: Photos) -> None:
     "Warn if nearly all of several new photos of a known class are strange, or plainly of another class."
-    for label, rows in rows_by_class(labels).items():
+    for label, rows in rows_by_class(photos.labels).items():
         if label not in model.classes or len(rows) < LEAST_PHOTOS:
             continue
-        some = x[rows[:_ENOUGH]]
+        some = photos.embeddings[rows[:_ENOUGH]]
         confidence, taken = model.classifier.probabilities(some).max(1)
         other = model.classes[int(taken[0])]
         if model.classifier.strangeness(some).cpu().quantile(0.25) > UNFAMILIAR:
@@ -152,36 +148,26 @@ def _unheard(model: Model, phrases: Phrases, labels: set[str]) -> Phrases:
     return replace(phrases, by_class=unheard)
 
 # %% ../../nbs/5_internals/model/intake.ipynb #407af224
-_SAMPLED = 32  # tuned for speed: the photos of a class whose patches choose its phrases
-
-
-def _sample(labels: Sequence[str]) -> set[int]:
-    "Evenly spaced rows of each class."
-    return {own[i * len(own) // _SAMPLED] for own in rows_by_class(labels).values() for i in range(_SAMPLED)}
-
-
-def _read(space: EmbeddingSpace, source: Source, labels: list[str], strict: bool) -> tuple[Photos, Embedded]:
-    "The photos of `source` that can be read, and where they stood."
-    wanted = _sample(labels) if source.images and space.model.tuning.patch_share else ()
-    x, found = space.rows(source, strict=strict, patches=wanted, traced=True)
-    if lost := set(labels) - {labels[row] for row in found.rows}:
+def _read(space: EmbeddingSpace, source: Source, strict: bool) -> Photos:
+    "The photos of `source` that can be read."
+    wanted = patch_sample(source.labels) if source.images and space.model.tuning.patch_share else ()
+    photos = space.images(source, strict=strict, patches=wanted, traced=True)
+    if lost := set(source.labels) - set(photos.labels):
         warn(f"no image of {listing(sorted(lost))} could be read; not learned")
-    labels, names = [labels[row] for row in found.rows], [source.names[row] for row in found.rows]
-    return Photos(x, labels, names, digests_of(x, found.traces), found.traces, found.patches), found
+    return photos
 
 
-def _only(space: EmbeddingSpace, photos: Photos, rows: list[int], images: Sequence[ImageLike]) -> Photos:
-    "Some `rows` of `photos`, with a full sample of patches again. `images` has all the photos."
-    if len(rows) == len(photos.labels):
+def _only(space: EmbeddingSpace, photos: Photos, rows: list[int]) -> Photos:
+    "Some `rows` of `photos`, with a full sample of patches again."
+    if len(rows) == len(photos.rows):
         return photos
-    labels, names = [photos.labels[row] for row in rows], [photos.names[row] for row in rows]
-    sample = sorted(_sample(labels)) if photos.patches else []
-    patches = {i: photos.patches[rows[i]] for i in sample if rows[i] in photos.patches}
-    if missing := [i for i in sample if i not in patches]:
-        more = space.embedder.images([images[rows[i]] for i in missing], strict=True, patches=range(len(missing)))
-        patches |= zip(missing, more.patches.values())
-    traces = None if photos.traces is None else photos.traces[rows]
-    return Photos(photos.x[rows], labels, names, photos.digests[rows], traces, dict(sorted(patches.items())))
+    some = photos.only(rows)
+    if not photos.patches:
+        return some
+    sample = sorted(patch_sample(some.labels))
+    images = [photos.source.images[some.rows[row]] for row in sample if row not in some.patches]
+    more = iter(space.embedder.readable(images, strict=True, patches=range(len(images))).patches.values())
+    return replace(some, patches={row: some.patches.get(row) or next(more) for row in sample})
 
 
 def _learn_photos(
@@ -192,10 +178,10 @@ def _learn_photos(
     report = TaskReport(len(model.history), [], 0, 0, [], None, len(model.concepts), read=understood(source))
     if not source.names:  # a review may have only false reasons
         return model, report
-    photos, read = _read(space, source, [spelled[label] for label in source.labels or []], strict)
-    held = [{model.labels[look] for look in looks} for looks in holders(model, photos.digests, photos.x, photos.labels)]
-    former = _former_names(model, photos.labels, held)
-    photos = replace(photos, labels=[former.get(label, label) for label in photos.labels])
+    photos = _read(space, replace(source, labels=[spelled[label] for label in source.labels]), strict)
+    held = [{model.labels[look] for look in looks} for looks in holders(model, photos)]
+    if former := _former_names(model, photos.labels, held):
+        photos = replace(photos, labels=[former.get(label, label) for label in photos.labels])
     found = _sorted(model, photos, held)
     if found.repeats:
         names = listing((photos.names[row] for row in found.repeats), most=3)
@@ -204,17 +190,17 @@ def _learn_photos(
     last = {row: found.moving[row] for row in _last_out(model, photos, found)} if found.moving else {}
     model = _moved_out(model, photos, {row: label for row, label in found.moving.items() if row not in last})
     if found.fresh:
-        fresh = _only(space, photos, found.fresh, LazyImages((source.images or []).__getitem__, read.rows))
+        fresh = _only(space, photos, found.fresh)
         if model.state is not None:
             model.state.admit(sorted(set(fresh.labels) & set(model.classes)))
             if not last:
-                _check_additions(model, fresh.x, fresh.labels)
-        fresh = replace(fresh, replacing=frozenset(last.values()))
-        model = learn_task(model, fresh, phrases, partial(space.texts, width=read.x.shape[1]))
+                _check_additions(model, fresh)
+        embed = partial(space.texts, width=fresh.embeddings[:0].shape[1])
+        model = learn_task(model, fresh, phrases, embed, set(last.values()))
         report = model.history[-1]
     report = replace(
         report,
-        skipped=len(read.problems),
+        skipped=len(photos.problems),
         repeats=len(found.repeats),
         copies=found.copies,
         moved=dict(Counter(found.moving.values())),
@@ -234,14 +220,14 @@ def _denied(space: EmbeddingSpace, source: Source, strict: bool) -> Model:
         for problem in found.problems.values():
             warn(f"could not teach that {phrase!r} is false of {problem}")
         if found.rows:
-            photos = replace(found, x=found.x.to(space.device))
+            photos = replace(found, embeddings=found.x.to(space.device))
             space = replace(space, model=deny(space.model, phrase, photos, space.phrases))
     return space.model
 
 
 def learn_from(space: EmbeddingSpace, source: Source, concepts: Any, strict: bool) -> tuple[Model, TaskReport]:
     "The space's model after learning `source`, and the report. Repeats alone make no task."
-    spelled = spellings(source.labels or [], space.model.classes)
+    spelled = spellings(source.labels, space.model.classes)
     classes = sorted(set(spelled.values()))
     _check_classes(space.model, classes)
     proposer = _concept_source(concepts, source)

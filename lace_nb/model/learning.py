@@ -7,15 +7,17 @@ __all__ = ['MAX_CLASSES', 'learn_task', 'heaviest']
 
 # %% ../../nbs/5_internals/model/learning.ipynb #9fc1fb2e
 from collections import Counter
+from collections.abc import Container
 from dataclasses import replace
 
 import torch
 from torch import Tensor
 
 from ..concepts import Phrases
+from ..encoding.photos import Photos
 from ..method.lda import summarise
 from ..method.tasks import Outcome, Recipe, Task
-from .choosing import Photos, with_candidates
+from .choosing import with_candidates
 from .fitting import in_play, masks, with_state
 from .history import Record, TaskReport, counting_kept, records
 from .redesign import recalibrated, redesigned
@@ -24,13 +26,15 @@ from .state import RECIPES, Look, Model
 from ..vocabulary import EmbedKind
 
 # %% ../../nbs/5_internals/model/learning.ipynb #e8ca5cb5
-def learn_task(before: Model, photos: Photos, phrases: Phrases, embed: EmbedKind) -> Model:
-    "`before` after one more task, whose report ends its history."
-    recipe = before.state or RECIPES[before.settings.recipe].empty(photos.x[:0])
+def learn_task(
+    before: Model, photos: Photos, phrases: Phrases, embed: EmbedKind, replacing: Container[str] = ()
+) -> Model:
+    "`before` after one more task, whose report ends its history. The classes `replacing` lose their old photos."
+    recipe = before.state or RECIPES[before.settings.recipe].empty(photos.embeddings[:0])
     known = len(before.looks)
 
-    model, y = _with_looks(before, recipe, photos)
-    statistics = recipe.statistics.merged(summarise(photos.x, y, len(model.looks)))
+    model, y = _with_looks(before, recipe, photos, replacing)
+    statistics = recipe.statistics.merged(summarise(photos.embeddings, y, len(model.looks)))
     class_x = _name_embeddings(model, recipe, embed)
 
     model, candidates, joining = with_candidates(model, recipe, phrases, photos, y, statistics, embed)
@@ -38,11 +42,13 @@ def learn_task(before: Model, photos: Photos, phrases: Phrases, embed: EmbedKind
     text = torch.cat([recipe.bottleneck.text, *(row[None] for row in candidates.new.values())])
     text_mean = recipe.bottleneck.text_mean if known else text.mean(0)
     concepts = in_play(model, before.concepts + new, text, text_mean, statistics)
-    task = Task(photos.x, y, class_x, statistics, concepts, before.settings.seed + len(before.history), model.tuning)
+    task = Task(
+        photos.embeddings, y, class_x, statistics, concepts, before.settings.seed + len(before.history), model.tuning
+    )
     outcome = recipe.learn(task, before.settings)
 
     bank = before.concepts + [new[j] for j in outcome.kept]
-    distances = before.distances.including(photos.x, y, statistics.means, statistics.counts)
+    distances = before.distances.including(photos.embeddings, y, statistics.means, statistics.counts)
     banked = set(bank)
     looks = [replace(one, tallies={t: n for t, n in one.tallies.items() if t in banked}) for one in model.looks]
     model = with_state(
@@ -51,7 +57,7 @@ def learn_task(before: Model, photos: Photos, phrases: Phrases, embed: EmbedKind
 
     if redesigned(before, model):
         model = recalibrated(model)
-    found = checked(model, outcome.held_out, photos.x, y, len(before.classes))
+    found = checked(model, outcome.held_out, photos.embeddings, y, len(before.classes))
     report = _report(before, photos, records(candidates, outcome, phrases.source), outcome, found)
     return replace(_entered(found.model, y.tolist(), photos), history=[*before.history, report])
 
@@ -59,7 +65,7 @@ def learn_task(before: Model, photos: Photos, phrases: Phrases, embed: EmbedKind
 MAX_CLASSES = 5000  # a limit, for looks too: the recipes hold a few matrices of this size squared
 
 
-def _with_looks(model: Model, recipe: Recipe, photos: Photos) -> tuple[Model, Tensor]:
+def _with_looks(model: Model, recipe: Recipe, photos: Photos, replacing: Container[str]) -> tuple[Model, Tensor]:
     "`model` with the task's new classes and looks in it, and each photo's look."
     new = sorted(set(photos.labels) - set(model.classes))
     names = model.names | dict(enumerate(new, start=1 + max(model.names, default=-1)))
@@ -67,8 +73,8 @@ def _with_looks(model: Model, recipe: Recipe, photos: Photos) -> tuple[Model, Te
     y = torch.tensor([column[label] for label in photos.labels], device=recipe.class_x.device)
 
     spare = max(0, MAX_CLASSES - len(model.looks) - len(new)) // len(set(photos.labels))
-    owners = [-1 if label in photos.replacing else c for label, c in zip(model.labels, model.owners)]
-    y, owners = recipe.looks(photos.x, y, owners, min(model.settings.looks, 1 + spare), model.tuning)
+    owners = [-1 if label in replacing else c for label, c in zip(model.labels, model.owners)]
+    y, owners = recipe.looks(photos.embeddings, y, owners, min(model.settings.looks, 1 + spare), model.tuning)
     identities = list(names)
     opened = [Look(identities[c], [], model.bans_of(identities[c]), traced=True) for c in owners[len(model.looks) :]]
     return replace(model, names=names, looks=model.looks + opened), y
@@ -110,11 +116,11 @@ def _unshown(model: Model, known: int) -> list[str]:
     if known == len(model.classes):
         return []
     rates, fitted = model.rates[0], model.classifier
-    by_class = rates.new_zeros(len(rates), len(model.classes)).index_add(1, fitted.owners, rates * fitted.shares)
+    by_class = fitted.averaged(rates)
     elsewhere = (by_class.sum(1, keepdim=True) - by_class) / max(1, len(model.classes) - 1)
     own = masks(model, model.concepts, rates.device)[0] & (fitted.bottleneck.weight > 0)
     by_look = ((rates - elsewhere[:, fitted.owners]).clamp(min=0) * own).sum(0)
-    leads = by_look.new_zeros(len(model.classes)).index_add(0, fitted.owners, by_look * fitted.shares)
+    leads = fitted.averaged(by_look)
     return [label for label, lead in zip(model.classes[known:], leads[known:].tolist()) if lead < _LEAST_LEAD]
 
 

@@ -86,5 +86,5 @@ def calibrated(model: Model, x: Tensor, y: Tensor) -> Model:
     classifier = model.classifier
     novelty = classifier.novelty.score(classifier.look_logits(x), classifier.distances(x).amin(1), model.tuning)
     calibration = Calibration().including(classifier.logits(x), y, novelty)
-    edit = Edit("calibrate", None, None, len(model.history), detail=f"{len(x)} images")
+    edit = Edit("calibrate", len(model.history), detail=f"{len(x)} images")
     return replace(with_calibration(model, calibration), edits=[*model.edits, edit])

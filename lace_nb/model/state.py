@@ -9,18 +9,18 @@ __all__ = ['RECIPES', 'Edit', 'Look', 'Lesson', 'Counted', 'Model', 'holders', '
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress
 from typing import NamedTuple, Self
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from ..base.errors import LaceError, listing
 from ..base.settings import Settings
-from ..base.streams import Rows
 from ..base.tuning import TUNING, Tuning
 from ..compact.recipe import Compact
-from ..inputs.copies import Traces, copies_of
+from ..encoding.photos import Photos
+from ..inputs.copies import copies_of
 from ..inputs.labels import find_name, rows_by_class
 from ..method.calibration import Calibration, Distances
 from ..method.classifier import Classifier
@@ -30,7 +30,7 @@ from ..method.paper_recipe import Paper
 from ..method.rates import RUNGS, estimated_rates, floor_rung, ladder, least_rung
 from ..method.tasks import Recipe
 from .history import REDESIGNED, TaskReport
-from .ledger import Digests, Ledger
+from .ledger import Ledger
 from ..phrases.filters import saying_the_same
 
 # %% ../../nbs/5_internals/model/state.ipynb #a86660ab
@@ -42,9 +42,9 @@ class Edit:
     "A correction that a person made. It is a record: what holds now is in the model's looks and lessons."
 
     action: str  # "ban", "add", "teach", "remove", "rename", "merge", "unlearn" or "calibrate"
-    concept: str | None  # None unless it is about one concept
-    label: str | None  # None unless it is about one class
     after_task: int
+    concept: str | None = None  # None unless it is about one concept
+    label: str | None = None  # None unless it is about one class
     erase: bool = False  # does a ban also erase what the concept stands for?
     detail: str = ""  # a class's former name, or a count in words
     added: list[str] = field(default_factory=list, compare=False)  # the phrases that it brought into the bank
@@ -155,15 +155,14 @@ class Model:
     state: Recipe | None = None  # None until the first task, like the next
     fitted: Classifier | None = None
 
-    def require_learned(self) -> None:
-        if self.state is None:
-            raise LaceError(_NOTHING_YET)
-
-    @property
-    def learned(self) -> Recipe:
+    def require_learned(self) -> Recipe:
         if self.state is None:
             raise LaceError(_NOTHING_YET)
         return self.state
+
+    @property
+    def learned(self) -> Recipe:
+        return self.require_learned()
 
     @property
     def classifier(self) -> Classifier:
@@ -198,9 +197,7 @@ class Model:
     def head(self) -> Head:
         "All that explanations read."
         fitted, (rates, counted) = self.classifier, self.rates
-        blank = rates.new_zeros(len(rates), len(self.classes))
-        percent = 100 * blank.index_add(1, fitted.owners, rates * fitted.shares)
-        guessed = blank.index_add(1, fitted.owners, (~counted).float())
+        percent, guessed = 100 * fitted.averaged(rates), fitted.averaged(~counted * 1.0)
         by_class = Rates(percent.round().byte().cpu().numpy(), (guessed == 0).cpu().numpy())
         twins = saying_the_same(self.concepts, fitted.bottleneck.text - fitted.bottleneck.text_mean, self.tuning)
         return replace(fitted.head, twins=twins, rates=by_class)
@@ -215,24 +212,25 @@ class Model:
         return {concept: erases for concept, erases in first.items() if all(concept in bans for bans in others)}
 
 # %% ../../nbs/5_internals/model/state.ipynb #41b1491f
-def holders(model: Model, digests: Digests, x: Rows, labels: Sequence[str] | None = None) -> list[list[int]]:
+def holders(model: Model, photos: Photos) -> list[list[int]]:
     "The looks that learned each photo. Format 2's filter, which can err, is asked only about the likely looks."
     by_tag = {look.tag: i for i, look in enumerate(model.looks)}
-    found = [[by_tag[tag] for tag in tags] for tags in model.ledger.tags(digests)]
+    found = [[by_tag[tag] for tag in tags] for tags in model.ledger.tags(photos.digests)]
     for i, look in enumerate(model.looks):
-        for row in model.ledger.holds(digests, look.mark).nonzero()[0].tolist() if look.mark else []:
-            nearest = model.classifier.distances(x[[row]])[0].argsort()[:3]
-            if i not in found[row] and (i in nearest or (labels and labels[row] == model.labels[i])):
-                found[row].append(i)
+        if look.mark:
+            for row in model.ledger.holds(photos.digests, look.mark).nonzero()[0].tolist():
+                nearest = model.classifier.distances(photos.embeddings[[row]])[0].argsort()[:3]
+                likely = i in nearest or (photos.labels and photos.labels[row] == model.labels[i])
+                if likely and i not in found[row]:
+                    found[row].append(i)
     return found
 
 
-def copied(model: Model, traces: Traces | None, labels: Sequence[str]) -> list[bool]:
-    "For each photo, whether it is a near-copy of one that its class has learned."
-    found, tags = np.zeros(len(labels), bool), dict[str, list[int]]()
-    for label, look in zip(model.labels, model.looks):
-        tags.setdefault(label, []).append(look.tag)
-    for label, rows in rows_by_class(labels).items():
-        if traces is not None and label in tags:
-            found[rows] = copies_of(model.ledger.signatures(tags[label]), traces[rows])
-    return found.tolist()
+def copied(model: Model, photos: Photos) -> set[int]:
+    "The rows of `photos` that are near-copies of one that their class has learned."
+    found = set[int]()
+    for label, rows in rows_by_class(photos.labels).items():
+        if photos.traces is not None and label in model.classes:
+            tags = [look.tag for look, own in zip(model.looks, model.labels) if own == label]
+            found.update(compress(rows, copies_of(model.ledger.signatures(tags), photos.traces[rows])))
+    return found

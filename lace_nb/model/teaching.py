@@ -16,7 +16,7 @@ from torch.nn.functional import pad
 
 from ..base.errors import LaceError, listing, suggestion, warn
 from ..base.tensors import unit
-from ..encoding.embedding import Embedded
+from ..encoding.photos import Photos
 from ..inputs.labels import match_names, name_key, tidy
 from ..method.evidence import RECOGNISED, SAME, recogniser
 from .edits import Embed, offered, revised
@@ -91,7 +91,7 @@ def _with_lessons(
 _DOUBT = 5  # tuned on groceries: the photos, rightly judged, that a lesson's are set against in moving its bar
 
 
-def _with_photos(model: Model, lesson: Lesson, shown: Embedded, absent: Embedded) -> Lesson:
+def _with_photos(model: Model, lesson: Lesson, shown: Photos, absent: Photos) -> Lesson:
     "`lesson`, with more photos in its means, its bar and its recogniser."
     x, counts = torch.cat([shown.x, absent.x]), shown.x.new_tensor([len(shown.x), len(absent.x)])
     signs = counts.new_tensor([1, -1]).repeat_interleave(counts.long())
@@ -109,7 +109,7 @@ def _with_photos(model: Model, lesson: Lesson, shown: Embedded, absent: Embedded
     return replace(lesson, counts=counts.long().tolist(), means=means, marks=marks, bar=bar)
 
 
-def teach_photos(model: Model, phrase: str, shown: Embedded, absent: Embedded, embed: Embed) -> Model:
+def teach_photos(model: Model, phrase: str, shown: Photos, absent: Photos, embed: Embed) -> Model:
     "`model` after seeing photos with and without `phrase`. They add to those that it was shown before."
     [lesson] = _lessons(model, [tidy(phrase)], embed)
     if both := int((shown.x @ absent.x.T > SAME).any(1).sum()):
@@ -120,21 +120,18 @@ def teach_photos(model: Model, phrase: str, shown: Embedded, absent: Embedded, e
     asked = {(lesson.phrase, look) for look in looks}
     sure = {(lesson.phrase, look) for look, count in looks.items() if 2 * count >= len(shown.x)}
     said = [f"{word} of {len(part.x)} image(s)" for word, part in [("true", shown), ("false", absent)] if len(part.x)]
-    edit = Edit("teach", lesson.phrase, None, len(model.history), detail=", ".join(said))
+    edit = Edit("teach", len(model.history), lesson.phrase, detail=", ".join(said))
     lesson = _with_photos(model, lesson, shown, absent)
     return _with_lessons(model, [lesson], edit, asked, sure | (asked & _users(model, {lesson.phrase})))
 
 
-def deny(model: Model, phrase: str, photos: Embedded, embed: Embed) -> Model:
+def deny(model: Model, phrase: str, photos: Photos, embed: Embed) -> Model:
     "`model` after learning that `phrase` is false of `photos`, leaving out those that it has been told of."
     marks = _lessons(model, [tidy(phrase)], embed)[0].marks
     rows = (photos.x @ marks[:-1] + marks[-1] > -RECOGNISED).nonzero()[:, 0].tolist()
     if not rows:
         return model
-    patches = {i: photos.patches[row] for i, row in enumerate(rows) if row in photos.patches}
-    return teach_photos(
-        model, phrase, Embedded(photos.x[:0], [], {}), Embedded(photos.x[rows], rows, {}, patches), embed
-    )
+    return teach_photos(model, phrase, photos.only([]), photos.only(rows), embed)
 
 
 def teach_classes(model: Model, table: pd.DataFrame, embed: Embed) -> Model:
@@ -154,4 +151,4 @@ def teach_classes(model: Model, table: pd.DataFrame, embed: Embed) -> Model:
     ]
     looks = list(enumerate(look.owner for look in model.looks))
     asked = {(lesson.phrase, i) for lesson in lessons for i, owner in looks if lesson.classes.get(owner, 0) >= 0.5}
-    return _with_lessons(model, lessons, Edit("teach", None, None, len(model.history)), asked)
+    return _with_lessons(model, lessons, Edit("teach", len(model.history)), asked)

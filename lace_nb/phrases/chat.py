@@ -120,10 +120,6 @@ _REMEDIES = {
 }
 
 # %% ../../nbs/5_internals/phrases/chat.ipynb #43abeabc
-# A sentence, where a list should begin.
-_PROSE = re.compile(r"(?:\s|\*\*(?=\w))*(?:[^\W\d][^\n]*[.:?!]\W*(?:\n|$)|(?:[^\W\d]\S* +){8})")
-
-
 class Endpoint:
     "A model behind an OpenAI-compatible endpoint."
 
@@ -154,7 +150,7 @@ class Endpoint:
             text = (choice.message and choice.message.content) or ""  # there is none if thinking took all the tokens
             text = text if isinstance(text, str) else "".join(part.get("text", "") for part in text)
             cut = choice.finish_reason in ("length", "content_filter")
-            thinking = cut and "</think" not in text and _PROSE.match(text)
+            thinking = cut and "</think" not in text and text and not re.match(r"\s*([-*•]\s|\d)", text)
             return Reply(f"<think>{text}" if thinking else text, cut)
 
 # %% ../../nbs/5_internals/phrases/chat.ipynb #a88a7948

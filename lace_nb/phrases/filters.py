@@ -7,6 +7,7 @@ __all__ = ['MAX_WORDS', 'MAX_CHARACTERS', 'content_words', 'wording_fault', 'uns
            'support', 'Candidates', 'choose']
 
 # %% ../../nbs/1_method/03b_filters.ipynb #23c88765
+import math
 import re
 from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, field
@@ -170,14 +171,15 @@ def choose(
 
     found = Candidates()
     for label, offered, pool, merit in zip(classes.labels, offers, shared, merits):
-        long = len(pool) > cap
-        few = long and classes.evidence is not None
+        most = cap if len(pool) > cap else math.inf  # what is left of a long shared list is not worth recording
+        enough = min(cap, tuning.shared_phrases) if len(pool) > cap and classes.evidence else math.inf
         chosen: list[str] = []
         before = len(found.new)
         for text in sorted(offered, key=lambda text: -merit[text]):
-            only_new = few and len(chosen) >= min(cap, tuning.shared_phrases)
-            if (long and len(chosen) == cap) or (only_new and len(found.new) > before):
-                break  # the rest are not worth recording
+            only_new = len(chosen) >= enough  # it goes on only to find one phrase that is not in the bank
+            has_new = len(found.new) > before
+            if len(chosen) == most or (only_new and has_new):
+                break
             if fault := _fault(text, label, shown=shown[text], taken=len(chosen), cap=cap):
                 found.dropped.append((text, label, fault))
             elif (twin := twins.find(text, x[row[text]])) is None:

@@ -43,19 +43,13 @@ class _Decider(nn.Module):
 
     def forward(self, tokens: Tensor) -> tuple[Tensor, ...]:
         tokens, c = unit(tokens), self.classifier
+        x = tokens if tokens.ndim == 2 else tokens[:, 0]
+        before, after = (c.probabilities(x), c.bottleneck.scores(x)), (c.strangeness(x), c.look_likeness(x))
         if tokens.ndim == 2:
-            return (
-                c.probabilities(tokens),
-                c.bottleneck.scores(tokens),
-                c.evidence(tokens),
-                c.strangeness(tokens),
-                c.look_likeness(tokens),
-            )
-        x, (patches, places) = tokens[:, 0], subject(tokens)
+            return *before, c.evidence(x), *after
+        patches, places = subject(tokens)
         best = best_patches(c.evidence.local, patches, c.tuning)[1]
-        where = places.gather(1, best.flatten(1)).reshape(best.shape)
-        evidence = c.evidence(x, patches, c.tuning)
-        return c.probabilities(x), c.bottleneck.scores(x), evidence, c.strangeness(x), c.look_likeness(x), where
+        return *before, c.evidence(x, patches, c.tuning), *after, places.gather(1, best.flatten(1)).reshape(best.shape)
 
 
 class _Whole(nn.Module):

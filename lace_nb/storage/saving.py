@@ -176,7 +176,8 @@ def _sweep(folder: Path, kept: dict[int, Manifest]) -> None:
 # %% ../../nbs/5_internals/storage/saving.ipynb #b6f456c9
 def save_model(model: Model, folder: Path, ancestors: Set[str], *, overwrite: bool = False) -> str:
     "Save `model`, and return the identity of its version."
-    (manifest, tensors), _ = model_files.serialise(model), holds_model(folder)
+    manifest, tensors = model_files.serialise(model)
+    holds_model(folder)  # which refuses a folder of other things, before a lock is put into it
     identity = _identity(manifest)
     with _writing(folder):
         if holds_model(folder) and not overwrite:

@@ -20,17 +20,14 @@ from torch import Tensor
 
 from ..base.errors import LaceError, listing, warn
 from ..base.streams import pieces
-from ..encoding.embedding import Embedded
+from ..encoding.photos import Photos
 from ..inputs.attribute_tables import rows_for
-from ..inputs.copies import originals
-from ..inputs.labels import match_names, spellings
-from ..inputs.sources import Source, understood
+from ..inputs.labels import match_names, rows_by_class
+from ..inputs.sources import understood
 from ..method.audit import Audit, audit, listed, stated
 from ..method.calibration import calibration_error
-from ..method.classifier import Classifier
 from ..method.interventions import concept_aurocs, intervention_curve
 from ..model.fitting import weighed
-from ..model.ledger import digests_of
 from ..model.state import Model, copied, holders
 from ..phrases.filters import content_words
 
@@ -76,16 +73,10 @@ def _shares(truth: pd.DataFrame, concepts: list[str], paths: Sequence[object], l
     return torch.tensor(padded[:, columns][[-1 if row is None else row for row in rows]])
 
 
-def judge(
-    model: Model,
-    x: Tensor,
-    paths: Sequence[object],
-    labels: Sequence[str],
-    truth: pd.DataFrame | None,
-    patches: Sequence[bytes] = (),  # packed, for every row or for none
-) -> Verdict:
-    "The verdict on the reasons that `model` states for the embeddings `x`, and on its scores."
-    classifier, parts = model.classifier, []
+def judge(model: Model, photos: Photos, truth: pd.DataFrame | None) -> Verdict:
+    "The verdict on the reasons that `model` states for `photos`, and on its scores. All have patches, or none."
+    classifier, x, parts = model.classifier, photos.x, []
+    patches = list(photos.patches.values())
     for where, part in pieces(x, 4096):
         evidence = weighed(classifier.evidence, part, dict(enumerate(patches[where])), classifier.tuning)
         parts.append(stated(classifier, model.head, part, evidence))
@@ -95,10 +86,10 @@ def judge(
     if truth is None:
         return verdict
 
-    shares = _shares(truth, classifier.concepts, paths, labels)
+    shares = _shares(truth, classifier.concepts, photos.names, photos.labels)
     shown, absent = shares >= TRUE, shares < FALSE
     if (shown | absent).any():
-        y = torch.tensor([classifier.classes.index(label) for label in labels])
+        y = torch.tensor([classifier.classes.index(label) for label in photos.labels])
         areas = concept_aurocs(classifier.bottleneck.scores(x).cpu(), shown, absent).tolist()
         auroc = {concept: area for concept, area in zip(classifier.concepts, areas) if not np.isnan(area)}
         verdict = replace(verdict, auroc=auroc, interventions=intervention_curve(classifier, x, y, shown, absent))
@@ -187,48 +178,33 @@ def outcomes(result: Evaluation) -> tuple[Tensor, Tensor]:
     return torch.tensor(table["probability"].tolist()), torch.tensor((table["label"] == table["predicted"]).tolist())
 
 # %% ../../nbs/5_internals/views/evaluation.ipynb #979d11c2
-def _indices(labels: Sequence[str], classes: list[str]) -> list[int | None]:
-    index = dict(zip(labels, match_names(labels, classes)))
-    unknown = sorted(label for label, c in index.items() if c is None)
-    if len(unknown) == len(index):
-        raise LaceError(f"the model knows none of these classes: {listing(unknown)}")
+def of_known_classes(model: Model, photos: Photos) -> tuple[Photos, Tensor]:
+    "Those of `photos` whose class the model has, under its names, and the indices of their classes."
+    index = dict(zip(photos.labels, match_names(photos.labels, model.classes)))
+    known = {row: c for row, label in enumerate(photos.labels) if (c := index[label]) is not None}
+    unknown = listing(sorted(label for label, c in index.items() if c is None))
+    if not known:
+        raise LaceError(f"the model knows none of these classes: {unknown}")
     if unknown:
-        count = sum(index[label] is None for label in labels)
-        warn(f"left out {count} images of classes not learned: {listing(unknown)}")
-    return [index[label] for label in labels]
-
-# %% ../../nbs/5_internals/views/evaluation.ipynb #888d6262
-def of_known_classes(classifier: Classifier, source: Source, found: Embedded) -> tuple[Tensor, Tensor, list[int]]:
-    "The embeddings, classes and input rows of the images that could be read, and whose class the model has."
-    indices = _indices([(source.labels or [])[row] for row in found.rows], classifier.classes)
-    known = {i: c for i, c in enumerate(indices) if c is not None}
-    return found.x[list(known)], torch.tensor([*known.values()], device=found.x.device), [found.rows[i] for i in known]
+        warn(f"left out {len(photos.rows) - len(known)} images of classes not learned: {unknown}")
+    photos = replace(photos.only([*known]), labels=[model.classes[c] for c in known.values()])
+    return photos, torch.tensor([*known.values()], device=photos.x.device)
 
 
-def already_learned(model: Model, source: Source, found: Embedded) -> list[bool]:
-    "For each image that was read, whether it is a training image or a copy of one, with a warning if any is."
-    labels = [(source.labels or [])[row] for row in found.rows]
-    spelled = spellings(labels, model.classes)
-    copies = copied(model, found.traces, [spelled[label] for label in labels])
-    known = [
-        bool(looks) or copy for looks, copy in zip(holders(model, digests_of(found.x, found.traces), found.x), copies)
-    ]
-    if any(known):
-        warn(f"{sum(known)} of these {len(known)} images were learned, or are copies of learned ones; use fresh ones")
-    return known
+def already_learned(model: Model, photos: Photos) -> set[int]:
+    "The rows that are training images or copies of some, with a warning if there are any."
+    rows = {row for row, looks in enumerate(holders(model, photos)) if looks} | copied(model, photos)
+    if rows:
+        warn(f"{len(rows)} of these {len(photos.x)} images were learned, or are copies of learned ones; use fresh ones")
+    return rows
 
 
-def fresh_photos(model: Model, source: Source, found: Embedded) -> tuple[Tensor, Tensor]:
+def fresh_photos(model: Model, photos: Photos) -> tuple[Tensor, Tensor]:
     "The embeddings and classes of those images that the model has not learned, with copies counted once."
-    x, y, rows = of_known_classes(model.classifier, source, found)
-    place, learned = {row: i for i, row in enumerate(found.rows)}, already_learned(model, source, found)
-    kept = set[int]()
-    for c in y.unique():
-        own = (y == c).nonzero()[:, 0].tolist()
-        places = [place[rows[i]] for i in own]
-        groups = range(len(own)) if found.traces is None else originals(x[own], found.traces[places])
-        kept |= {own[i] for i in set(groups) - {one for one, i in zip(groups, places) if learned[i]}}
-    return x[sorted(kept)], y[sorted(kept)]
+    photos, y = of_known_classes(model, photos)
+    learned = already_learned(model, photos)
+    rows = sorted(set(photos.stand_ins(rows_by_class(photos.labels).values(), learned)) - learned)
+    return photos.x[rows], y[rows]
 
 
 def patches_needed(truth: pd.DataFrame | None) -> int:
@@ -236,20 +212,19 @@ def patches_needed(truth: pd.DataFrame | None) -> int:
     return 256 if truth is None else sys.maxsize
 
 
-def evaluate(model: Model, source: Source, found: Embedded, truth: pd.DataFrame | None = None) -> Evaluation:
-    "Score `model` on the images of `source`."
-    classifier, learned = model.classifier, sum(already_learned(model, source, found))
-    x, y, rows = of_known_classes(classifier, source, found)
-    probability, predicted = classifier.probabilities(x).max(1)
-    paths, labels = [source.names[row] for row in rows], [classifier.classes[c] for c in y.tolist()]
-    guesses = [classifier.classes[c] for c in predicted.tolist()]
-    columns = {"path": paths, "label": labels, "predicted": guesses, "probability": probability.tolist()}
-    causes = {"could not be read": len(found.problems), "are of classes not learned": len(found.rows) - len(rows)}
-    stored = {found.rows[row]: patches for row, patches in found.patches.items()}
-    patches = {i: stored[row] for i, row in enumerate(rows) if row in stored}
-    some = list(patches) or list(range(len(rows)))
-    verdict = judge(model, x[some], [paths[i] for i in some], [labels[i] for i in some], truth, [*patches.values()])
-    left_out = {why: n for why, n in causes.items() if n}
+def evaluate(model: Model, given: Photos, truth: pd.DataFrame | None = None) -> Evaluation:
+    "Score `model` on labelled images."
+    photos, y = of_known_classes(model, given)
+    learned = already_learned(model, photos)
+    probability, predicted = model.classifier.probabilities(photos.x).max(1)
+    guesses = [model.classes[c] for c in predicted.tolist()]
+    columns = {"path": photos.names, "label": photos.labels, "predicted": guesses, "probability": probability.tolist()}
+    causes = {"could not be read": len(given.problems), "are of classes not learned": len(given.rows) - len(y)}
     return Evaluation(
-        pd.DataFrame(columns, index=rows), audit(classifier, x, y), verdict, left_out, understood(source), learned
+        predictions=pd.DataFrame(columns, index=photos.rows),
+        audit=audit(model.classifier, photos.x, y),
+        reasons=judge(model, photos.only([*photos.patches]) if photos.patches else photos, truth),
+        left_out={why: count for why, count in causes.items() if count},
+        read=understood(given.source),
+        learned=len(learned),
     )

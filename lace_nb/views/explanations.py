@@ -167,18 +167,14 @@ class Measures(NamedTuple):
 
 def explain_scores(
     head: Head,
-    scores: Floats,
-    evidence: Floats,
-    strangeness: float,
-    likeness: Floats,
-    sure_from: Floats | float = 0.0,
-    places: Places | None = None,
+    measures: Measures,
     *,
     versus: str | None = None,
     image: Image.Image | None = None,
     by_hand: Mapping[str, float] | None = None,
 ) -> Explanation:
-    "The explanation of the class that wins on `scores`."
+    "The explanation of the class that wins on `measures`."
+    scores, evidence, strangeness, likeness, sure_from, places = measures
     changes, scores = _by_hand(head, by_hand or {}), scores.astype(float)
     seen = (evidence > 0) & (strangeness <= UNFAMILIAR)  # the evidence is a guess on photos unlike the known ones
     sure = seen & (evidence > sure_from)

@@ -14,11 +14,11 @@ from torch import Tensor
 from ..base.tuning import Tuning
 from ..encoding.framing import Places
 from ..encoding.patches import Patches, unpacked
+from ..encoding.photos import Photos
 from ..method.classifier import Classifier
 from ..method.evidence import Detectors, best_patches
 from ..model.embedding_space import EmbeddingSpace
 from .explanations import Measures
-from .gallery import Gallery
 
 # %% ../../nbs/5_internals/views/measuring.ipynb #1e939b23
 def _places(local: Detectors, kept: Patches, tuning: Tuning) -> Places:
@@ -47,9 +47,9 @@ def measured(classifier: Classifier, x: Tensor, patches: bytes | None) -> Measur
     )
 
 
-def measured_in(space: EmbeddingSpace, gallery: Gallery, row: int) -> Measures:
-    "The same for one of a gallery's images. If it is a photo whose patches are not at hand, they are fetched."
-    patches, photos = gallery.found.patches.get(row), gallery.source.images
-    if photos and not patches:
-        patches = space.embedder.readable([photos[gallery.found.rows[row]]], patches=[0]).patches.get(0)
-    return measured(space.model.classifier, gallery.found.x[row], patches)
+def measured_in(space: EmbeddingSpace, photos: Photos, row: int) -> Measures:
+    "The same for one of `photos`. If it has patches that are not at hand, they are fetched."
+    patches, images = photos.patches.get(row), photos.source.images
+    if images and not patches:
+        patches = space.embedder.readable([images[photos.rows[row]]], patches=[0]).patches.get(0)
+    return measured(space.model.classifier, photos.x[row], patches)

@@ -20,7 +20,7 @@ from ..base.errors import LaceError
 if TYPE_CHECKING:  # an exported model uses this module without torch
     from torch import Tensor
 
-    from lace_nb.encoding.embedding import Embedded
+    from lace_nb.encoding.photos import Photos
     from lace_nb.inputs.sources import Source
     from lace_nb.model.embedding_space import EmbeddingSpace
 
@@ -58,7 +58,7 @@ def decisions(
     return {name: column.tolist() for name, column in columns.items()}
 
 
-def _filled(measure: Callable[["Tensor"], "Tensor"], found: "Embedded", count: int) -> NDArray[np.float32]:
+def _filled(measure: Callable[["Tensor"], "Tensor"], found: "Photos", count: int) -> NDArray[np.float32]:
     "`measure` of each of `count` images, and NaN for those that could not be read."
     values = np.concatenate([measure(x).cpu().numpy() for x in found.x.split(4096)])
     table = np.full((count, *values.shape[1:]), np.nan, np.float32)

@@ -15,12 +15,13 @@ import torch
 from PIL import Image
 from torch import Tensor
 
+from ..base.errors import first_few
+from ..encoding.photos import Photos
 from ..inputs.labels import find_name
 from ..method.audit import alignment
 from ..model.fitting import weighed
 from ..model.state import Model
 from .contrasts import as_rate
-from .gallery import Gallery, draw_strip
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -151,9 +152,7 @@ class ConceptView:
         return _plot_concept(self, ax)
 
     def _facts(self) -> list[str]:
-        users = ", ".join(f"{label} (seen in {self.how_often[label]})" for label in list(self.classes)[:4])
-        if len(self.classes) > 4:
-            users += f" and {len(self.classes) - 4} more"
+        users = first_few((f"{label} (seen in {self.how_often[label]})" for label in self.classes), 4)
         seen = []
         if self.strongest and self.confirmed is not None:
             seen.append(f"seen in {self.confirmed:.0%} of the given images that score above 1")
@@ -178,24 +177,24 @@ def origins(model: Model) -> dict[str, tuple[int, str]]:
     return edited | {r.concept: (t.number, r.source) for t in model.history for r in t.records if r.status == "kept"}
 
 # %% ../../nbs/5_internals/views/profiles.ipynb #cb98bf05
-def view_concept(model: Model, concept: str, gallery: Gallery | None, count: int) -> ConceptView:
+def view_concept(model: Model, concept: str, photos: Photos | None, count: int) -> ConceptView:
     "The view of `concept`, with `count` images at each end."
     classifier = model.classifier
     bottleneck, j = classifier.by_class, find_name(concept, model.concepts, kind="concept")
     weights = sorted(zip(model.classes, bottleneck.weight[j].tolist()), key=lambda pair: -abs(pair[1]))
-    x = gallery.found.x if gallery and len(gallery.found.x) > 2 else classifier.prototypes
+    x = photos.x if photos and len(photos.x) > 2 else classifier.prototypes
     ends: list[list[Example]] = [[], []]
     seen = model.rates[0][j, classifier.bottleneck.weight[j] > 0]
-    if gallery:
-        scores = gallery.found.x @ bottleneck.layer[j] + bottleneck.offset[j]
+    if photos:
+        scores = photos.x @ bottleneck.layer[j] + bottleneck.offset[j]
         evidence = classifier.evidence.only(torch.tensor([j], device=scores.device))
-        rows = [*gallery.found.patches] or list(range(len(scores)))
-        found = weighed(evidence, gallery.found.x[rows], dict(enumerate(gallery.found.patches.values())), model.tuning)
+        rows = [*photos.patches] or list(range(len(scores)))
+        found = weighed(evidence, photos.x[rows], dict(enumerate(photos.patches.values())), model.tuning)
         seen = (found[scores[rows] > 1] > 0).float()
         order = scores.argsort(descending=True, stable=True).tolist()
         top = order[: min(count, (len(order) + 1) // 2)]
         ends = [
-            [Example(gallery.name(i), float(scores[i]), gallery.picture(i, 256)) for i in rows]
+            [Example(photos.name(i), float(scores[i]), photos.picture(i, 256)) for i in rows]
             for rows in (top, order[len(top) :][::-1][:count])
         ]
     aligned, text = float(alignment(bottleneck, x)[j]) if len(x) > 2 else None, model.concepts[j]
@@ -209,7 +208,7 @@ def view_concept(model: Model, concept: str, gallery: Gallery | None, count: int
 
 # %% ../../nbs/5_internals/views/profiles.ipynb #806a22e3
 def _plot_concept(view: ConceptView, ax: "Axes | None") -> "Figure":
-    from lace_nb.base.drawing import BLUE, bars, canvas, plain
+    from lace_nb.base.drawing import BLUE, bars, canvas, draw_strip, plain
 
     examples, width = view.strongest + view.weakest[::-1], max(len(view.strongest), 3)
     pictured = any(example.picture for example in examples)

@@ -9,7 +9,7 @@ __all__ = ['MOST_SHOWN', 'Review', 'review']
 import json
 import math
 import os
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Integral
 from pathlib import Path
@@ -24,20 +24,16 @@ from torch.nn.functional import pad
 from ..base.errors import LaceError, listing, warn
 from ..base.files import PathLike, cache_key, write_file
 from ..base.settings import MAIN_REASONS
-from ..encoding.embedding import Embedded
+from ..encoding.photos import Photos
 from ..inputs.answers import Answer, joined, read_answers
-from ..inputs.copies import originals
 from ..inputs.csv_tables import read_text
-from ..inputs.images import ImageLike
-from ..inputs.labels import as_labels, spellings
+from ..inputs.labels import as_labels, rows_by_class, spellings
 from ..inputs.sources import Source
 from ..method.sorting import Opinions, Pile, branches, groups, questions, sort_pile, understanding
 from ..model.embedding_space import EmbeddingSpace
-from ..model.ledger import digests_of
 from ..model.state import holders
 from ..sample import DATA
 from .explanations import explain_scores, outlined
-from .gallery import Gallery
 from .measuring import measured_in
 
 # %% ../../nbs/5_internals/views/review.ipynb #cd194ddf
@@ -126,9 +122,9 @@ class Review:
 
     table: pd.DataFrame  # a row an image, in the order given: path, label, probability, group and rank
     _space: EmbeddingSpace
-    _gallery: Gallery
+    _photos: Photos
     _classes: list[str]
-    _answers: dict[int, Answer]  # by the gallery's rows, like the next two
+    _answers: dict[int, Answer]  # by the photos' rows, like the next two
     _learned: dict[int, str]  # the class that the model learned each under
     _faces: list[int]  # the row that stands for each, among its copies
 
@@ -136,11 +132,11 @@ class Review:
         "Write one HTML page on which a person confirms the labels. It holds the first 5,000 questions by rank."
         from lace_nb.base.drawing import rendered
 
-        gallery = self._gallery
-        if gallery.source.images is None and gallery.pictures is None:
+        photos = self._photos
+        if not photos.source.images and not photos.source.pictures:
             raise LaceError("embeddings cannot be looked at; give review their photos as pictures=")
-        table = self.table.iloc[gallery.found.rows].reset_index(drop=True)
-        table["path"], table["branch"] = [_key(name, gallery.source) for name in table["path"]], 0
+        table = self.table.iloc[photos.rows].reset_index(drop=True)
+        table["path"], table["branch"] = [_key(name, photos.source) for name in table["path"]], 0
         table["copies"] = np.bincount(self._faces, minlength=len(table)) - 1
         faces = table[table["copies"] >= 0].sort_values("rank")
         settled = faces.index.isin([*self._answers, *self._learned])
@@ -148,12 +144,12 @@ class Review:
         if left := len(faces[~settled][MOST_SHOWN:]):
             warn(f"the page holds {MOST_SHOWN} photos; answer for those, and review again for the other {left}")
         for _, rows in shown[shown["label"].isna()].groupby("group"):
-            shown.loc[rows.index, "branch"] = branches(gallery.found.x[rows.index.tolist()].cpu(), _DEPTH).numpy()
+            shown.loc[rows.index, "branch"] = branches(photos.x[rows.index.tolist()].cpu(), _DEPTH).numpy()
         side = 320 if len(shown) <= MOST_SHOWN / 4 else 160  # so that no page is larger than a full one
-        photos = [self._card(row, one, side) for row, one in zip(shown.index, shown.to_dict("records"))]
+        cards = [self._card(row, one, side) for row, one in zip(shown.index, shown.to_dict("records"))]
         unshown = self._answers.keys() - set(shown.index)
         carried = [{"path": table["path"][row]} | vars(self._answers[row]) for row in sorted(unshown)]
-        values = {"photos": photos, "carried": carried, "classes": self._classes, "left": left, "depth": _DEPTH}
+        values = {"photos": cards, "carried": carried, "classes": self._classes, "left": left, "depth": _DEPTH}
         write_file(path, rendered(DATA / "review.html", key=cache_key(json.dumps(values)), **values))
 
     def _card(self, row: int, entry: dict[Any, Any], side: int) -> dict[str, Any]:
@@ -165,11 +161,11 @@ class Review:
         given = unanswered if answer.state == "open" else {"state": answer.state, "label": label}
         reasons = list(answer.denied)
         if label in model.classes:
-            why = explain_scores(model.head, *measured_in(self._space, self._gallery, row))
+            why = explain_scores(model.head, measured_in(self._space, self._photos, row))
             reasons += outlined(why) if why.label == label else []
         return entry | {
             "probability": round(entry["probability"], 2),
-            "picture": thumbnail(self._gallery.picture(row, side), quality=70),
+            "picture": thumbnail(self._photos.picture(row, side), quality=70),
             "reasons": list(dict.fromkeys(reasons))[:MAIN_REASONS],
             "given": given | {"denied": answer.denied, "splits": 0},
             "unanswered": unanswered,
@@ -189,28 +185,13 @@ class Review:
         return "\n".join(lines)
 
 
-def _faces(found: Embedded, best: Tensor, settled: Container[int]) -> list[int]:
-    "For each row, the row that stands for it: among the copies in its class, a `settled` one or else the best."
-    faces = list(range(len(best)))
-    for c in best.unique() if found.traces is not None else []:
-        assert found.traces is not None
-        rows = (best == c).nonzero()[:, 0].tolist()
-        stands_for = [rows[i] for i in originals(found.x[rows], found.traces[rows])]
-        known = {face: row for row, face in zip(rows, stands_for) if row in settled}
-        for row, face in zip(rows, stands_for):
-            faces[row] = row if row in settled else known.get(face, face)
-    return faces
-
-
-def review(
-    space: EmbeddingSpace, source: Source, classes: Any, answers: Any, pictures: Sequence[ImageLike] | None
-) -> Review:
+def review(space: EmbeddingSpace, source: Source, classes: Any, answers: Any) -> Review:
     "The review of `source`, by the space's model and the names `classes`."
     given, space = _names(classes), space.adopting(source)
     model, count, answers = space.model, len(source.names), {} if answers is None else _answers(answers, source)
     found = space.images(source, patches=count if model.classes and count <= MOST_SHOWN else 0, traced=True)
     answers = {i: answers[row] for i, row in enumerate(found.rows) if row in answers}
-    held = holders(model, digests_of(found.x, found.traces), found.x) if model.classes else []
+    held = holders(model, found) if model.classes else []
     learned = {row: model.labels[looks[0]] for row, looks in enumerate(held) if looks}
 
     named = list(dict.fromkeys([*model.classes, *spellings(given, model.classes).values()]))
@@ -223,11 +204,11 @@ def review(
 
     group, unknown = best.clone(), best == len(labels)
     group[unknown] += groups(found.x[unknown.to(found.x.device)].cpu())
-    faces = _faces(found, best, answers.keys() | learned.keys())
+    faces = found.stand_ins(rows_by_class([*map(str, best.tolist())]).values(), answers.keys() | learned.keys())
     ranks = order.argsort()[faces].unique(return_inverse=True)[1]
     table = pd.DataFrame({"probability": probability[faces], "group": group[faces], "rank": ranks}, found.rows)
     table = table.reindex(range(count)).fillna({"group": -1, "rank": len(faces)}).astype({"group": int, "rank": int})
     suggested = dict(zip(found.rows, map([*labels, None].__getitem__, best.tolist())))
     table.insert(0, "label", pd.Series([suggested.get(row) for row in range(count)], dtype=object))
     table.insert(0, "path", list(source.names))
-    return Review(table, space, Gallery(source, found, pictures), labels, answers, learned, faces)
+    return Review(table, space, found, labels, answers, learned, faces)
