@@ -1,6 +1,6 @@
 """LACE: an image classifier that keeps learning without old images and gives its reasons in plain words."""
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

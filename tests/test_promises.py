@@ -9,13 +9,17 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageOps
 
 from lace_nb import Lace, LaceError, LaceWarning, Pack
 from lace_nb.cli import parser
 from lace_nb.encoders import load_encoder
+from lace_nb.encoding.photos import Photos
 from lace_nb.exported import Exported
+from lace_nb.inputs.answers import read_answers
+from lace_nb.inputs.copies import TRACE, trace
 from lace_nb.model.fitting import masks
+from lace_nb.model.state import copied, holders
 from tools.public_api import PUBLIC, RETURNED, entries
 
 HERE = Path(__file__).parent
@@ -130,9 +134,45 @@ def test_an_older_model_takes_the_new_design_at_its_first_refit(version, tmp_pat
     assert model.explain(pack.test_x[0]).discriminant > 0
 
 
-def test_export_format_1_says_what_it_said():
-    exported = Exported(HERE / "formats/exports-1/colours.onnx")
-    for colour, then in json.loads((HERE / "formats/exports-1/said.json").read_bytes()).items():
+def blotches(colour, seed):
+    noise = np.random.RandomState(seed).normal(0, 40, (8, 8, 3)).repeat(4, 0).repeat(4, 1)
+    return Image.fromarray((np.asarray(Image.new("RGB", (32, 32), colour)) + noise).clip(0, 255).astype(np.uint8))
+
+
+@pytest.mark.parametrize("recipe", ["compact", "paper"])
+def test_format_4_says_what_it_said_and_goes_on_learning(recipe):
+    model, then = Lace.load(HERE / "formats/4" / recipe), np.load(HERE / f"formats/4/{recipe}.npz")
+    x, said = then["x"], json.loads((HERE / "formats/4/said.json").read_bytes())[recipe]
+    assert [edit.action for edit in model.edits] == ["add", "ban", "teach", "rename"]
+    np.testing.assert_allclose(model.predict_proba(x), then["probabilities"], atol=1e-5)
+    np.testing.assert_allclose(model.predict_frame(x, reject=0).strangeness, then["strangeness"], atol=1e-3, rtol=1e-3)
+    np.testing.assert_allclose(model.sees(x, model.concepts), then["evidence"], atol=1e-4)
+    views = [repr(model.profile("red")), repr(model.compare("red", "blue"))]
+    assert [why.details() for why in model.explain_many(x)] + views == said
+
+    pictures = [blotches("red", 0), ImageOps.mirror(blotches("red", 1)), blotches("red", 99)]
+    traces = np.frombuffer(b"".join(trace(picture, b"") for picture in pictures), TRACE)
+    photos = Photos(model.embed(x[:3]), [0, 1, 2], traces=traces, labels=["red"] * 3)
+    assert [*map(bool, holders(model._model, photos))] == [True, False, False] and copied(model._model, photos) == {
+        0,
+        1,
+    }
+
+    figs = Pack.load(HERE / "formats/1/pack.npz").select(["fig"])
+    model.learn(figs)
+    assert model.evaluate(figs).accuracy == 100
+
+
+def test_answers_with_their_own_column_read_whole():
+    answers = read_answers(HERE / "formats/answers-2.csv").values()
+    kinds = {(answer.state, answer.label, len(answer.denied)) for answer in answers}
+    assert kinds == {("confirmed", "coat", 0), ("confirmed", None, 0), ("skipped", None, 0), ("open", None, 1)}
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_an_export_says_what_it_said(version):
+    exported = Exported(HERE / f"formats/exports-{version}/colours.onnx")
+    for colour, then in json.loads((HERE / f"formats/exports-{version}/said.json").read_bytes()).items():
         why = exported.explain(Image.new("RGB", (40, 32), colour))
         assert (why.label, why.details(), list(why.maps)) == (then["label"], then["details"], then["maps"])
         figures = ["probability", "likeness", "logit"]
