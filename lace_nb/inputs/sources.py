@@ -176,7 +176,7 @@ def gather(
     if pictures is not None:
         if len(pictures) != len(source.names):
             raise LaceError(f"got {len(pictures)} pictures for {len(source.names)} images")
-        source = replace(source, pictures=list(pictures) if isinstance(pictures, np.ndarray) else pictures)
+        source = replace(source, pictures=LazyImages(pictures.__getitem__, range(len(pictures))))
     if labelled and len(source.labels) < len(source.names):
         raise LaceError("these images have no labels; give a folder with a sub-folder per class, or pass labels=")
     return source
