@@ -28,7 +28,7 @@ from .base.settings import Settings
 from .base.tensors import resolve_device
 from .encoders import Encoder, load_encoder
 from .encoding.cache import Cache
-from .encoding.photos import Photos
+from .encoding.embedded import Photos
 from .inputs.attribute_tables import read_attributes
 from .inputs.images import ImageLike, open_image
 from .inputs.labels import find_name

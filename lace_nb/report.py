@@ -14,7 +14,7 @@ from . import __version__
 from .base.drawing import data_url, png, rendered, spotlight, thumbnail
 from .base.errors import LaceError
 from .base.files import PathLike, write_file
-from .encoding.photos import Photos
+from .encoding.embedded import Photos
 from .inputs.attribute_tables import read_attributes
 from .inputs.images import ImageLike
 from .inputs.sources import gather

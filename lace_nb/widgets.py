@@ -19,7 +19,7 @@ from IPython.display import display
 from .base.drawing import GREEN, png
 from .base.errors import LaceError
 from .cv import Curve
-from .encoding.photos import Photos
+from .encoding.embedded import Photos
 from .inputs.images import ImageLike, decode
 from .inputs.sources import gather
 from .lace import Lace, space_of

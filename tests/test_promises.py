@@ -14,7 +14,7 @@ from PIL import Image, ImageOps
 from lace_nb import Lace, LaceError, LaceWarning, Pack
 from lace_nb.cli import parser
 from lace_nb.encoders import load_encoder
-from lace_nb.encoding.photos import Photos
+from lace_nb.encoding.embedded import Photos
 from lace_nb.exported import Exported
 from lace_nb.inputs.answers import read_answers
 from lace_nb.inputs.copies import TRACE, trace

@@ -25,9 +25,9 @@ from ..base.errors import LaceError, out_of_memory, warn
 from ..base.files import cache_key
 from ..encoders import Encoder
 from .cache import Cache
+from .embedded import Photos
 from .framing import crops, is_long, uncut
 from .patches import packed
-from .photos import Photos
 from ..inputs.copies import TRACE, trace
 from ..inputs.images import ImageLike, decode, open_image, read_bytes, report_problems
 

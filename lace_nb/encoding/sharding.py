@@ -19,8 +19,8 @@ import torch.distributed as dist
 from torch.distributed.rendezvous import rendezvous
 
 from ..base.errors import LaceError
+from .embedded import Photos
 from .embedding import Embedder
-from .photos import Photos
 from ..inputs.images import ImageLike, report_problems
 
 # %% ../../nbs/5_internals/encoding/sharding.ipynb #447416f0

@@ -16,7 +16,7 @@ from torch import Tensor
 
 from ..base.tuning import Tuning
 from ..concepts import Phrases
-from ..encoding.photos import Photos
+from ..encoding.embedded import Photos
 from ..inputs.labels import name_key, rows_by_class
 from ..method.evidence import Evidence
 from ..method.lda import Statistics

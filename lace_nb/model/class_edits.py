@@ -14,7 +14,7 @@ import numpy as np
 import torch
 
 from ..base.errors import LaceError, listing, warn
-from ..encoding.photos import Photos
+from ..encoding.embedded import Photos
 from ..inputs.labels import as_labels, class_key, find_name
 from .edits import revised
 from .history import TaskReport

@@ -15,7 +15,7 @@ from torch import Tensor
 from ..base.errors import LaceError, listing
 from ..compact.recipe import Compact
 from ..concepts import Phrases
-from ..encoding.photos import Photos
+from ..encoding.embedded import Photos
 from ..inputs.labels import name_key
 from ..inputs.sources import Source
 from ..method.lda import summarise

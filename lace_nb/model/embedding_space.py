@@ -20,8 +20,8 @@ from ..base.settings import DEFAULT_ENCODER, Settings
 from ..base.streams import Rows, Stream
 from ..encoders import Encoder, as_saved, load_encoder, same_weights
 from ..encoding.cache import Cache
+from ..encoding.embedded import Photos
 from ..encoding.embedding import Embedder
-from ..encoding.photos import Photos
 from ..inputs.labels import readable
 from ..inputs.packs import Pack
 from ..inputs.sources import Source, as_embeddings

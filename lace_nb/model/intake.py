@@ -15,7 +15,7 @@ from typing import Any
 from ..base.errors import LaceError, listing, warn
 from ..base.settings import UNFAMILIAR
 from ..concepts import ConceptList, ConceptSource, Phrases
-from ..encoding.photos import Photos
+from ..encoding.embedded import Photos
 from ..inputs.labels import class_key, rows_by_class, spellings
 from ..inputs.sources import Source, understood
 from ..method.looks import LEAST_PHOTOS

@@ -14,7 +14,7 @@ import torch
 from torch import Tensor
 
 from ..concepts import Phrases
-from ..encoding.photos import Photos
+from ..encoding.embedded import Photos
 from ..method.lda import summarise
 from ..method.tasks import Outcome, Recipe, Task
 from .choosing import with_candidates

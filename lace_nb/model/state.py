@@ -19,7 +19,7 @@ from ..base.errors import LaceError, listing
 from ..base.settings import Settings
 from ..base.tuning import TUNING, Tuning
 from ..compact.recipe import Compact
-from ..encoding.photos import Photos
+from ..encoding.embedded import Photos
 from ..inputs.copies import copies_of
 from ..inputs.labels import find_name, rows_by_class
 from ..method.calibration import Calibration, Distances

@@ -16,7 +16,7 @@ from torch.nn.functional import pad
 
 from ..base.errors import LaceError, listing, suggestion, warn
 from ..base.tensors import unit
-from ..encoding.photos import Photos
+from ..encoding.embedded import Photos
 from ..inputs.labels import match_names, name_key, tidy
 from ..method.evidence import RECOGNISED, SAME, recogniser
 from .edits import Embed, offered, revised

@@ -14,7 +14,7 @@ import numpy as np
 
 from ..base.errors import LaceError, listing
 from ..concepts import Phrases
-from ..encoding.photos import Photos
+from ..encoding.embedded import Photos
 from ..inputs.labels import readable
 from ..inputs.packs import Pack
 from ..inputs.sources import Source, Splits, gather

@@ -20,7 +20,7 @@ from torch import Tensor
 
 from ..base.errors import LaceError, listing, warn
 from ..base.streams import pieces
-from ..encoding.photos import Photos
+from ..encoding.embedded import Photos
 from ..inputs.attribute_tables import rows_for
 from ..inputs.labels import match_names, rows_by_class
 from ..inputs.sources import understood

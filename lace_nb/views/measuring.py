@@ -12,9 +12,9 @@ from itertools import repeat
 from torch import Tensor
 
 from ..base.tuning import Tuning
+from ..encoding.embedded import Photos
 from ..encoding.framing import Places
 from ..encoding.patches import Patches, unpacked
-from ..encoding.photos import Photos
 from ..method.classifier import Classifier
 from ..method.evidence import Detectors, best_patches
 from ..model.embedding_space import EmbeddingSpace

@@ -20,7 +20,7 @@ from ..base.errors import LaceError
 if TYPE_CHECKING:  # an exported model uses this module without torch
     from torch import Tensor
 
-    from lace_nb.encoding.photos import Photos
+    from lace_nb.encoding.embedded import Photos
     from lace_nb.inputs.sources import Source
     from lace_nb.model.embedding_space import EmbeddingSpace
 

@@ -16,7 +16,7 @@ from PIL import Image
 from torch import Tensor
 
 from ..base.errors import first_few
-from ..encoding.photos import Photos
+from ..encoding.embedded import Photos
 from ..inputs.labels import find_name
 from ..method.audit import alignment
 from ..model.fitting import weighed

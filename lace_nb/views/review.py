@@ -24,7 +24,7 @@ from torch.nn.functional import pad
 from ..base.errors import LaceError, listing, warn
 from ..base.files import PathLike, cache_key, write_file
 from ..base.settings import MAIN_REASONS
-from ..encoding.photos import Photos
+from ..encoding.embedded import Photos
 from ..inputs.answers import Answer, joined, read_answers
 from ..inputs.csv_tables import read_text
 from ..inputs.labels import as_labels, rows_by_class, spellings
