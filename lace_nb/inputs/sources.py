@@ -107,7 +107,7 @@ def _from_path(given: PathLike, split: str, labelled: bool) -> Source:
     kind, labels, layout = path.suffix.lower(), None, ""
     if path.is_dir() and labelled:
         (paths, labels), inside = labelled_folder(path, split), path.relative_to(root).as_posix()
-        layout = "a folder a class" if path == root else f"a folder a class, in {inside}"
+        layout = "a folder for each class" + ("" if path == root else f", in {inside}")
     elif path.is_dir():
         paths = find_images(path)
     elif kind == ".npz":
