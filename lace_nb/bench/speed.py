@@ -270,7 +270,7 @@ def learn_at_scale(classes: int, images: int, width: int = 768) -> dict[str, flo
 
 # %% ../../nbs/9_benchmarks/07_speed.ipynb #ae5090b6
 def _scale() -> Records:
-    results = {size: learn_at_scale(*size) for size in [(200, 50_000), (2000, 500_000), (4990, 99_800)]}
+    results = {size: learn_at_scale(*size) for size in [(200, 50_000), (2000, 500_000)]}
     for (classes, images), result in results.items():
         row = {"job": f"{classes:,} classes", "way": f"{images:,} images"}
         yield row | {"baseline": results[200, 50_000]["seconds"]} | result
